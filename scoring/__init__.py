@@ -1,0 +1,1 @@
+"""Bytes and arrays in, numbers out. No database, HTTP or clock."""

@@ -1,0 +1,68 @@
+"""A board: all that the public may see of a challenge's results, and nothing else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+DIGITS = 5  # a score at full precision gives labels away
+
+
+def shown(score: float) -> float:
+    """A score as students see it. Ranks follow this number."""
+    return float(f"{score:.{DIGITS}g}")
+
+
+def places(scores: Sequence[float], higher_is_better: bool) -> list[tuple[int, int]]:
+    """(index, rank) of each shown score, best first. Ties share a rank and keep their order."""
+    order = sorted(range(len(scores)), key=scores.__getitem__, reverse=higher_is_better)
+    ranks: dict[float, int] = {}
+    return [(i, ranks.setdefault(scores[i], place)) for place, i in enumerate(order, 1)]
+
+
+@dataclass(frozen=True)
+class Entry:
+    rank: int
+    codename: str
+    score: float
+    estimate: float | None = None  # the group's own guess of its score
+    # In publications: 95% intervals.
+    score_low: float | None = None
+    score_high: float | None = None
+    rank_low: int | None = None
+    rank_high: int | None = None
+    tied_with_first: bool | None = None  # the test set cannot tell it from first place
+    # In the final publication of a live challenge: where the group stood on the public rows.
+    public_rank: int | None = None
+    public_score: float | None = None
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    score: float
+    score_low: float | None = None
+    score_high: float | None = None
+
+
+@dataclass(frozen=True)
+class DayBest:
+    """The best public score by the end of a day."""
+
+    day: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Board:
+    challenge: str
+    title: str
+    metric: str
+    state: Literal["sealed", "live", "published"]
+    entries: tuple[Entry, ...] = ()
+    baselines: tuple[Baseline, ...] = ()
+    rows: int | None = None  # how many test rows the scores rest on
+    round: int | None = None
+    final: bool = False
+    published_at: str | None = None  # ISO 8601, in the challenge's zone
+    optimism: float | None = None  # the median by which guesses were better than results
+    progress: tuple[DayBest, ...] = ()

@@ -1,0 +1,11 @@
+"""The one error that users are meant to see."""
+
+
+class Refusal(Exception):
+    """A stable code for scripts, and a message: what was expected, what came, how to mend it."""
+
+    def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.retry_after = retry_after

@@ -1,0 +1,1 @@
+"""The Labboard application."""

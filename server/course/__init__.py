@@ -1,0 +1,1 @@
+"""The rules: challenges, groups, submissions, publications, imports and reports."""

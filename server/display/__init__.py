@@ -1,0 +1,1 @@
+"""Views in, text out: pages, plots and exports, shared by both doors."""
