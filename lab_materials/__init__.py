@@ -1,1 +1,18 @@
-"""The bundled labs."""
+"""The bundled labs. Importing this is cheap: NumPy and scikit-learn load when a lab is written."""
+
+from pathlib import Path
+
+LABS: dict[str, str] = {
+    "cv-lab": "Cross-validation in six parts, ending in a sealed LightGBM challenge.",
+    "practice": "Try an upload with a ready sample file, and get a score at once.",
+}
+
+
+def write(name: str, folder: Path, seed: int | None = None) -> None:
+    """Write a lab as a challenge folder. Without a seed, a secret one is drawn and not kept."""
+    if name not in LABS:
+        raise ValueError(f"There is no lab called {name!r}. The labs are: {', '.join(LABS)}.")
+
+    from lab_materials.folder import write_lab
+
+    write_lab(name, folder, seed)

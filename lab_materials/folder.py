@@ -1,0 +1,47 @@
+"""Put a lab's texts and a fresh draw of its data into a challenge folder."""
+
+import secrets
+from importlib import import_module
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+# Comes with scikit-learn.
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+from lab_materials.draw import Draw, Secret
+
+
+def write_lab(name: str, folder: Path, seed: int | None) -> None:
+    package = f"lab_materials.{name.replace('-', '_')}"
+    source = files(package)
+    data = import_module(f"{package}.data")
+    # On data this small, threads only wait for each other, and for long on a busy server.
+    with threadpool_limits(1):
+        draw: Draw = data.draw(Secret(secrets.randbits(128) if seed is None else seed))
+
+    for part in ("files", "baselines", "instructor"):
+        (folder / part).mkdir(parents=True, exist_ok=True)
+    _write_data(draw, folder)
+
+    texts = {
+        "challenge.toml": (source / "challenge.toml").read_text("utf-8"),
+        "README.md": (source / "lesson.md").read_text("utf-8"),
+    }
+    if (source / "simulator.py").is_file():
+        texts["files/simulator.py"] = (source / "simulator.py").read_text("utf-8")
+    for path, text in texts.items():
+        (folder / path).write_text(text, "utf-8", newline="\n")
+
+
+def _write_data(draw: Draw, folder: Path) -> None:
+    for name, array in draw.downloads.items():
+        np.save(folder / "files" / f"{name}.npy", array)
+    for name, array in draw.baselines.items():
+        np.save(folder / "baselines" / f"{name}.npy", array)
+    if draw.clusters is None:
+        np.save(folder / "y_test.npy", draw.y_test)
+    else:
+        table = np.column_stack([draw.y_test, draw.clusters])
+        np.savetxt(folder / "y_test.csv", table, "%d", ",", header="target,cluster", comments="")
