@@ -1,0 +1,152 @@
+"""The metrics, each defined once, as its value under row weights.
+
+A formula takes the labels `y` as (1, rows), predictions `p` as (files, rows) or, for multiclass
+probabilities, (files, rows, classes), and sets of weights `w`. It returns (files, sets), all
+finite. Scores, intervals and the Ladder call it with different weights. To add a metric, write
+its formula and give it a line in METRICS.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.weights import Equal, Weights
+from scoring.weights import Floats as Floats
+
+EPS = float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str  # as it reads in the middle of a sentence
+    takes: Literal["probabilities", "classes", "values"]
+    formula: Callable[[Floats, Floats, Weights], Floats]
+    higher_is_better: bool = False
+    binary_only: bool = False
+    from_means: bool = True  # False if the formula reads `w.blocks()`, which is far slower
+
+    def under(self, weights: Weights, y: Floats, predictions: Floats) -> Floats:
+        """The score of each of several predictions under each set of weights."""
+        return self.formula(y[None], predictions, weights)
+
+    def score(self, y: Floats, prediction: Floats) -> float:
+        return float(self.under(Equal(len(y)), y, prediction[None])[0, 0])
+
+
+def _log_loss(y: Floats, p: Floats, w: Weights) -> Floats:
+    if p.ndim == 2:
+        given = p - (1 - y)  # up to its sign, the probability given to the true class
+        np.abs(given, out=given)
+    else:
+        given = np.take_along_axis(p, y.astype(np.intp)[..., None], axis=2)[..., 0]
+    given.clip(EPS, 1 - EPS, out=given)
+    return -w.mean(np.log(given, out=given))
+
+
+def _brier(y: Floats, p: Floats, w: Weights) -> Floats:
+    if p.ndim == 2:
+        return _mse(y, p, w)
+    errors = p - (y[..., None] == np.arange(p.shape[2]))
+    return w.mean(np.einsum("frk,frk->fr", errors, errors))
+
+
+def _roc_auc(y: Floats, p: Floats, w: Weights) -> Floats:
+    """The share of (positive, negative) pairs in the right order, with half for a tie."""
+    positive, negative = np.flatnonzero(y == 1), np.flatnonzero(y == 0)
+    orders = []
+    for line in p:
+        ups, downs = positive[line[positive].argsort()], negative[line[negative].argsort()]
+        below = line[downs].searchsorted(line[ups], "left")
+        not_above = line[downs].searchsorted(line[ups], "right")
+        orders.append((ups, downs, below, not_above))
+    scores = []
+    for block in w.blocks():
+        wins = np.empty((len(p), block.shape[1]))
+        running = np.zeros((len(negative) + 1, block.shape[1]))
+        for i, (ups, downs, below, not_above) in enumerate(orders):
+            block.take(downs, axis=0).cumsum(axis=0, out=running[1:])
+            beaten = running.take(below, axis=0) + running.take(not_above, axis=0)
+            wins[i] = np.einsum("rs,rs->s", block.take(ups, axis=0), beaten) / 2
+        # With one class there are no pairs, and every order is as good as a coin.
+        scores.append(_ratio(wins, (y @ block) * running[-1], otherwise=0.5))
+    return np.hstack(scores)
+
+
+def _accuracy(y: Floats, p: Floats, w: Weights) -> Floats:
+    return w.mean(p == y)
+
+
+def _f1_of_class(k: int, y: Floats, p: Floats, w: Weights) -> tuple[Floats, NDArray[np.bool_]]:
+    """F1 with class k as positive, and whether k is among the labels or predictions at all."""
+    actual, predicted = y == k, p == k
+    either = w.mean(actual) + w.mean(predicted)
+    return _ratio(2 * w.mean(actual & predicted), either, otherwise=0.0), either > 0
+
+
+def _f1(y: Floats, p: Floats, w: Weights) -> Floats:
+    return _f1_of_class(1, y, p, w)[0]
+
+
+def _f1_macro(y: Floats, p: Floats, w: Weights) -> Floats:
+    total, classes = np.zeros((1, 1)), np.zeros((1, 1))
+    for k in range(int(max(y.max(), p.max())) + 1):
+        f1, present = _f1_of_class(k, y, p, w)
+        total, classes = total + f1, classes + present
+    return total / classes
+
+
+def _mse(y: Floats, p: Floats, w: Weights) -> Floats:
+    return w.mean(np.square(p - y))
+
+
+def _rmse(y: Floats, p: Floats, w: Weights) -> Floats:
+    return np.sqrt(_mse(y, p, w))
+
+
+def _mae(y: Floats, p: Floats, w: Weights) -> Floats:
+    return w.mean(np.abs(p - y))
+
+
+def _r2(y: Floats, p: Floats, w: Weights) -> Floats:
+    error, centred = _mse(y, p, w), y - y.mean()
+    square = w.mean(np.square(centred))
+    variance = square - np.square(w.mean(centred))
+    constant = variance <= 1e-12 * square  # all that is left is rounding error
+    # Huge errors against a tiny variance would overflow, so R² stops at -1e250.
+    unexplained = _ratio(error, np.maximum(variance, 1e-250 * error), otherwise=0.0)
+    return np.where(constant, error == 0, 1 - unexplained)  # 1 or 0, as in scikit-learn
+
+
+def _ratio(top: Floats, bottom: NDArray[Any], otherwise: float) -> Floats:
+    ratio = np.full(top.shape, otherwise)
+    np.divide(top, bottom, out=ratio, where=bottom > 0)
+    return ratio
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("log_loss", "log loss", "probabilities", _log_loss),
+        Metric("brier", "Brier score", "probabilities", _brier),
+        Metric(
+            "roc_auc",
+            "ROC AUC",
+            "probabilities",
+            _roc_auc,
+            higher_is_better=True,
+            binary_only=True,
+            from_means=False,
+        ),
+        Metric("accuracy", "accuracy", "classes", _accuracy, higher_is_better=True),
+        Metric("f1", "F1", "classes", _f1, higher_is_better=True, binary_only=True),
+        Metric("f1_macro", "macro F1", "classes", _f1_macro, higher_is_better=True),
+        Metric("mse", "mean squared error", "values", _mse),
+        Metric("rmse", "root mean squared error", "values", _rmse),
+        Metric("mae", "mean absolute error", "values", _mae),
+        Metric("r2", "R²", "values", _r2, higher_is_better=True),
+    )
+}

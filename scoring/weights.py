@@ -1,0 +1,76 @@
+"""Sets of row weights. A score, a resample and a left-out row differ only in these.
+
+A unit is some rows that always share one weight, such as a cluster.
+"""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+BLOCK = 2**17  # weights spelled out at a time: few enough to stay in the processor's cache
+
+
+class Weights(Protocol):
+    """Several sets of weights, each with one weight a row."""
+
+    def mean(self, x: NDArray[Any]) -> Floats:
+        """The mean of each line of x under each set: (lines, rows) in, (lines, sets) out."""
+
+    def blocks(self) -> Iterator[Floats]:
+        """The weights themselves, as (rows, a few sets), for a metric that means cannot give."""
+
+
+class Equal:
+    """One set, in which every row counts once."""
+
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
+
+    def mean(self, x: NDArray[Any]) -> Floats:
+        total: Floats = x.sum(axis=1, keepdims=True)
+        return total / self.rows
+
+    def blocks(self) -> Iterator[Floats]:
+        yield np.ones((self.rows, 1))
+
+
+class Table:
+    """Any weights, as (sets, units). `units` has the unit of each row."""
+
+    def __init__(self, table: Floats, units: Indices) -> None:
+        self.table = table
+        self.units = units
+        self.totals: Floats = table @ np.bincount(units).astype(np.float64)
+
+    def mean(self, x: NDArray[Any]) -> Floats:
+        return _unit_sums(x, self.units) @ self.table.T / self.totals
+
+    def blocks(self) -> Iterator[Floats]:
+        step = max(1, BLOCK // len(self.units))
+        for start in range(0, len(self.table), step):
+            yield self.table[start : start + step].T.take(self.units, axis=0)
+
+
+class LeftOut:
+    """One set for each unit, in which all other rows count once: the jackknife."""
+
+    def __init__(self, units: Indices) -> None:
+        self.units = units
+        self.totals = len(units) - np.bincount(units)
+
+    def mean(self, x: NDArray[Any]) -> Floats:
+        sums = _unit_sums(x, self.units)
+        others: Floats = sums.sum(axis=1, keepdims=True) - sums
+        return others / self.totals
+
+    def blocks(self) -> Iterator[Floats]:
+        return Table(1 - np.eye(len(self.totals)), self.units).blocks()
+
+
+def _unit_sums(x: NDArray[Any], units: Indices) -> Floats:
+    return np.array([np.bincount(units, line) for line in x], dtype=np.float64)
