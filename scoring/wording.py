@@ -1,0 +1,17 @@
+"""How a message quotes what it was sent: briefly, and safe to print."""
+
+from collections.abc import Sequence
+
+
+def quoted(text: str) -> str:
+    """The start of `text` in quotes, with control characters and surrogates escaped."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(texts: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quoted, texts[:most])) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
