@@ -2,22 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scoring.arrays import as_floats, as_words, holds_words, is_array, read_array
-from scoring.cells import GAPS, canonical, is_number, is_word, numbers
+from scoring.cells import canonical, is_number, numbers
 from scoring.ids import are_row_numbers
 from scoring.metrics import Floats, Metric
 from scoring.refusal import Refusal
 from scoring.tables import Table, read_table
-from scoring.task import Labels, Task
-from scoring.values import classes_of_words, finite_range
+from scoring.targets import labels_of
+from scoring.task import Labels
 from scoring.wording import listed, quoted
 
-MAX_CLASSES = 1000  # ImageNet's; more distinct labels are almost surely measurements or ids
 USAGES = ("public", "private", "ignored")
 
 
@@ -40,18 +39,14 @@ def read_labels(
     try:
         found = _from_array(data) if is_array(data) else _from_table(read_table(data))
         ignored = None if found.usage is None else found.usage == USAGES.index("ignored")
-        labels = _without_ignored(found.labels, ignored)
-        if metric.takes == "values":
-            y = _measurements(labels, found.delimiter, metric, classes)
-            task = Task(metric, len(y), (), found.ids, train_rows)
-        else:
-            cells = labels if isinstance(labels, list) else list(map(repr, labels.tolist()))
-            task = Task(metric, len(cells), _classes(cells, metric, classes), found.ids, train_rows)
-            y = classes_of_words(cells, task.classes)
+        labels = labels_of(
+            _without_ignored(found.labels, ignored), metric, found.delimiter, classes
+        )
     except Refusal as refusal:
         raise Refusal(refusal.code, f"{filename}: {refusal.message}") from None
+    task = replace(labels.task, ids=found.ids, train_rows=train_rows)
     public = None if found.usage is None else found.usage == USAGES.index("public")
-    return Labels(task, y, public, ignored, found.clusters)
+    return Labels(task, labels.y, public, ignored, found.clusters)
 
 
 def _from_array(data: bytes) -> _Columns:
@@ -83,7 +78,7 @@ def _from_table(table: Table) -> _Columns:
         table.delimiter,
         _ids(ids) if ids else None,
         _usage(usage) if usage else None,
-        _clusters(clusters) if clusters else None,
+        clusters_of(clusters, "cluster") if clusters else None,
     )
 
 
@@ -136,8 +131,8 @@ def _usage(cells: list[str]) -> NDArray[np.intp]:
     return np.array([USAGES.index(cell.lower()) for cell in cells], np.intp)
 
 
-def _clusters(cells: list[str]) -> NDArray[np.intp]:
-    _refuse_gap(cells, "cluster")
+def clusters_of(cells: list[str], column: str) -> NDArray[np.intp]:
+    _refuse_gap(cells, column)
     seen: dict[str, int] = {}
     return np.array([seen.setdefault(cell, len(seen)) for cell in cells], np.intp)
 
@@ -165,75 +160,3 @@ def _without_ignored(
         return labels
     stand_in = labels[int(ignored.argmin())]
     return [str(stand_in if skip else label) for label, skip in zip(labels, ignored, strict=True)]
-
-
-def _measurements(
-    labels: list[str] | Floats, delimiter: str, metric: Metric, classes: Sequence[str] | None
-) -> Floats:
-    if classes:
-        raise Refusal(
-            "bad_request",
-            f"The metric {metric.name} scores numbers, but classes are listed. Remove `classes`, "
-            "or choose a metric such as accuracy.",
-        )
-    y = numbers(labels, delimiter) if isinstance(labels, list) else labels
-    low, high = finite_range(y)
-    if low == high:
-        raise Refusal(
-            "out_of_range", f"Expected labels that differ, but all are {low:g}. Check the file."
-        )
-    return y
-
-
-def _classes(cells: list[str], metric: Metric, given: Sequence[str] | None) -> tuple[str, ...]:
-    # "None" is a common class among words. Among numbers it is a gap, which is refused later.
-    spellings = set(cells)
-    gaps = GAPS - {"none"} if any(map(is_word, spellings)) else GAPS
-    seen = {canonical(cell) for cell in spellings if cell.lower() not in gaps}
-    seen -= {"inf", "-inf"}
-    if given:
-        names = tuple(canonical(str(name)) for name in given)
-        if len(set(names)) < len(names):
-            raise Refusal(
-                "bad_request", f"`classes` repeats a class: {listed(names)}. List each once."
-            )
-        seen |= spellings & set(names)
-    else:
-        _refuse_unlikely_classes(seen, cells, metric)
-        names = tuple(sorted(seen, key=float if all(map(is_number, seen)) else str))
-    if len(seen) < 2:
-        raise Refusal(
-            "out_of_range",
-            f"The metric {metric.name} needs at least two classes among the labels, but they have "
-            f"{listed(sorted(seen)) or 'none'}. Check that this is the right file and column.",
-        )
-    if metric.binary_only and len(names) > 2:
-        raise Refusal(
-            "out_of_range",
-            f"The metric {metric.name} takes two classes, but there are {len(names)}: "
-            f"{listed(names)}. Choose log_loss, accuracy or f1_macro.",
-        )
-    return names
-
-
-def _refuse_unlikely_classes(seen: set[str], cells: list[str], metric: Metric) -> None:
-    fractions = sorted(name for name in seen if is_number(name) and not float(name).is_integer())
-    if fractions or len(seen) > min(MAX_CLASSES, max(20, len(cells) // 2)):
-        raise Refusal(
-            "out_of_range",
-            f"The metric {metric.name} scores classes, but the labels look continuous: "
-            f"{len(seen)} different values, such as {listed(fractions or sorted(seen), 3)}. Choose "
-            "a metric such as rmse or, if these are the classes, list them in `classes`.",
-        )
-    # A stray word or another spelling would otherwise become a class without anyone noticing.
-    words = sorted(filter(is_word, seen))
-    spellings = Counter(word.casefold() for word in words)
-    odd = [word for word in words if spellings[word.casefold()] > 1 and len(word) > 1]
-    odd += [word for word in words if len(words) < len(seen) and cells.count(word) == 1]
-    if odd:
-        raise Refusal(
-            "out_of_range",
-            f"Row {cells.index(odd[0]) + 1} has {quoted(odd[0])}, which looks like a slip among "
-            f"the classes {listed(sorted(seen), 12)}. Correct it or, if it is a class of its own, "
-            "list the classes in `classes`.",
-        )

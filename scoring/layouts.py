@@ -109,6 +109,7 @@ def _heading(rows: list[list[str]]) -> tuple[list[str] | None, int]:
     body = rows[len(rows) // 2 :]
     [(width, _)] = Counter(map(len, body)).most_common(1)
     body = [row for row in body if len(row) == width]
+    rows = [row if any(row[width:]) else row[:width] for row in rows]  # a delimiter too many
     filled = [i for i in range(width) if any(row[i] for row in body)]
     numeric = [i for i in filled if not any(is_word(row[i]) for row in body)]
 

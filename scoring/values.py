@@ -72,7 +72,7 @@ def probabilities(values: Floats, notes: list[str]) -> Floats:
 
 
 def _row_sums(values: Floats) -> Floats:
-    sums = values.sum(axis=1)
+    sums: Floats = values.sum(axis=1)
     error, columns = np.abs(sums - 1), values.shape[1]
     slack = 0.001 + 0.0005 * columns  # float16, or three decimals
     if error.max() > slack and np.allclose(values, values.round(2), rtol=0, atol=SLACK):
@@ -92,7 +92,7 @@ def classes_of_numbers(values: Floats, classes: Sequence[str]) -> Floats:
     low, high = finite_range(values)
     known = np.array([float(name) if is_number(name) else np.nan for name in classes])
     order = known.argsort()
-    found = order[known[order].searchsorted(values).clip(max=len(known) - 1)]
+    found: NDArray[np.intp] = order[known[order].searchsorted(values).clip(max=len(known) - 1)]
     if (bad := known[found] != values).any():
         if low >= 0 and high <= 1 and (values % 1).any():
             mend = _PROBABILITIES_FOR_CLASSES

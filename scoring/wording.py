@@ -1,6 +1,9 @@
 """How a message quotes what it was sent: briefly, and safe to print."""
 
+import re
 from collections.abc import Sequence
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def quoted(text: str) -> str:
@@ -15,3 +18,8 @@ def listed(texts: Sequence[str], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def printable(text: str) -> str:
+    """Text from an export, with nothing that could steer a terminal or fail to be stored."""
+    return _UNPRINTABLE.sub("\ufffd", text)
