@@ -8,7 +8,7 @@ its formula and give it a line in METRICS.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from scoring.weights import Equal, Weights
 from scoring.weights import Floats as Floats
 
 EPS = float(np.finfo(np.float64).eps)
+BLOCK = 2**17  # row weights at a time for ROC AUC: few enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Metric:
     formula: Callable[[Floats, Floats, Weights], Floats]
     higher_is_better: bool = False
     binary_only: bool = False
-    from_means: bool = True  # False if the formula reads `w.blocks()`, which is far slower
+    from_means: bool = True  # False if the formula needs `w.spelled_out()`, which is slower
 
     def under(self, weights: Weights, y: Floats, predictions: Floats) -> Floats:
         """The score of each of several predictions under each set of weights."""
@@ -56,24 +57,26 @@ def _brier(y: Floats, p: Floats, w: Weights) -> Floats:
 
 def _roc_auc(y: Floats, p: Floats, w: Weights) -> Floats:
     """The share of (positive, negative) pairs in the right order, with half for a tie."""
-    positive, negative = np.flatnonzero(y == 1), np.flatnonzero(y == 0)
-    orders = []
-    for line in p:
-        ups, downs = positive[line[positive].argsort()], negative[line[negative].argsort()]
-        below = line[downs].searchsorted(line[ups], "left")
-        not_above = line[downs].searchsorted(line[ups], "right")
-        orders.append((ups, downs, below, not_above))
-    scores = []
-    for block in w.blocks():
-        wins = np.empty((len(p), block.shape[1]))
-        running = np.zeros((len(negative) + 1, block.shape[1]))
-        for i, (ups, downs, below, not_above) in enumerate(orders):
-            block.take(downs, axis=0).cumsum(axis=0, out=running[1:])
+    table, units = w.spelled_out()
+    classes = np.flatnonzero(y == 1), np.flatnonzero(y == 0)
+    step = max(1, BLOCK // y.size)
+    scores = np.empty((len(p), len(table)))
+    for line, out in zip(p, scores, strict=True):
+        positives, negatives = (rows[line[rows].argsort()] for rows in classes)
+        below = line[negatives].searchsorted(line[positives], "left")
+        not_above = line[negatives].searchsorted(line[positives], "right")
+        positives, negatives = units[positives], units[negatives]
+        for start in range(0, len(table), step):
+            block = table[start : start + step].T.copy()
+            running = np.zeros((len(negatives) + 1, block.shape[1]))
+            block.take(negatives, axis=0).cumsum(axis=0, out=running[1:])
             beaten = running.take(below, axis=0) + running.take(not_above, axis=0)
-            wins[i] = np.einsum("rs,rs->s", block.take(ups, axis=0), beaten) / 2
-        # With one class there are no pairs, and every order is as good as a coin.
-        scores.append(_ratio(wins, (y @ block) * running[-1], otherwise=0.5))
-    return np.hstack(scores)
+            weights = block.take(positives, axis=0)
+            wins = np.einsum("rs,rs->s", weights, beaten) / 2
+            pairs = np.einsum("rs->s", weights) * running[-1]
+            # With one class there are no pairs, and every order is as good as a coin.
+            out[start : start + step] = _ratio(wins, pairs, otherwise=0.5)
+    return scores
 
 
 def _accuracy(y: Floats, p: Floats, w: Weights) -> Floats:
@@ -121,7 +124,7 @@ def _r2(y: Floats, p: Floats, w: Weights) -> Floats:
     return np.where(constant, error == 0, 1 - unexplained)  # 1 or 0, as in scikit-learn
 
 
-def _ratio(top: Floats, bottom: NDArray[Any], otherwise: float) -> Floats:
+def _ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:
     ratio = np.full(top.shape, otherwise)
     np.divide(top, bottom, out=ratio, where=bottom > 0)
     return ratio

@@ -3,7 +3,6 @@
 A unit is some rows that always share one weight, such as a cluster.
 """
 
-from collections.abc import Iterator
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,8 +11,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-BLOCK = 2**17  # weights spelled out at a time: few enough to stay in the processor's cache
-
 
 class Weights(Protocol):
     """Several sets of weights, each with one weight a row."""
@@ -21,8 +18,8 @@ class Weights(Protocol):
     def mean(self, x: NDArray[Any]) -> Floats:
         """The mean of each line of x under each set: (lines, rows) in, (lines, sets) out."""
 
-    def blocks(self) -> Iterator[Floats]:
-        """The weights themselves, as (rows, a few sets), for a metric that means cannot give."""
+    def spelled_out(self) -> tuple[Floats, Indices]:
+        """The weights as (sets, units) and each row's unit, for a metric that is not a mean."""
 
 
 class Equal:
@@ -35,8 +32,8 @@ class Equal:
         total: Floats = x.sum(axis=1, keepdims=True)
         return total / self.rows
 
-    def blocks(self) -> Iterator[Floats]:
-        yield np.ones((self.rows, 1))
+    def spelled_out(self) -> tuple[Floats, Indices]:
+        return np.ones((1, 1)), np.zeros(self.rows, dtype=np.intp)
 
 
 class Table:
@@ -50,10 +47,8 @@ class Table:
     def mean(self, x: NDArray[Any]) -> Floats:
         return _unit_sums(x, self.units) @ self.table.T / self.totals
 
-    def blocks(self) -> Iterator[Floats]:
-        step = max(1, BLOCK // len(self.units))
-        for start in range(0, len(self.table), step):
-            yield self.table[start : start + step].T.take(self.units, axis=0)
+    def spelled_out(self) -> tuple[Floats, Indices]:
+        return self.table, self.units
 
 
 class LeftOut:
@@ -68,8 +63,8 @@ class LeftOut:
         others: Floats = sums.sum(axis=1, keepdims=True) - sums
         return others / self.totals
 
-    def blocks(self) -> Iterator[Floats]:
-        return Table(1 - np.eye(len(self.totals)), self.units).blocks()
+    def spelled_out(self) -> tuple[Floats, Indices]:
+        return 1 - np.eye(len(self.totals)), self.units
 
 
 def _unit_sums(x: NDArray[Any], units: Indices) -> Floats:
