@@ -1,6 +1,7 @@
 """What the text in a table's cell means: a number, a gap or a word."""
 
 import re
+import unicodedata
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -37,7 +38,7 @@ def canonical(cell: str) -> str:
     if is_number(cell):
         number = float(_plain(cell))
         return str(int(number)) if number.is_integer() else repr(number)
-    return _TRUTH.get(cell.lower(), cell)
+    return _TRUTH.get(cell.lower()) or unicodedata.normalize("NFC", cell)
 
 
 def numbers(cells: list[str], delimiter: str = ",") -> Floats:

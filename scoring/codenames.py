@@ -38,14 +38,15 @@ _JOINERS = dict.fromkeys(map(ord, "\u200c\u200d\ufe0e\ufe0f"))
 def clean(text: str) -> str:
     """The codename as it is shown."""
     name = text.strip()
-    if name.startswith("{") and name.endswith("}"):
-        name = name[1:-1]
-    name = unicodedata.normalize("NFC", name[:MAX_FILENAME]).strip()
+    if len(name) <= MAX_FILENAME:
+        while name.startswith("{") and name.endswith("}"):
+            name = name[1:-1].strip()
+        name = unicodedata.normalize("NFC", name)
     if not 1 <= len(name) <= MAX_LENGTH:
         raise Refusal(
             "bad_filename",
             f"A codename has 1 to {MAX_LENGTH} characters, but {quoted(text)} has "
-            f"{len(text) if name else 0}. Choose one such as otter.",
+            f"{len(name)}. Choose one such as otter.",
         )
     visible = _MEANINGFUL.sub("", name)
     for character in visible:

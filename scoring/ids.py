@@ -13,8 +13,10 @@ from scoring.refusal import Refusal
 from scoring.task import Task
 from scoring.wording import counted, listed, quoted
 
+Order = NDArray[np.intp]
 
-def join(ids: list[str], task: Task) -> NDArray[np.intp] | None:
+
+def join(ids: list[str], task: Task) -> Order | None:
     """For each test row, the table's row with its id. None when they are in order already."""
     assert task.ids is not None
     if tuple(ids) == task.ids:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.arrays import as_floats, as_words, holds_words, is_array, read_array
-from scoring.cells import canonical, is_number, numbers
+from scoring.cells import canonical, is_number, is_word, numbers
 from scoring.ids import are_row_numbers
 from scoring.metrics import Floats, Metric
 from scoring.refusal import Refusal
@@ -37,7 +37,7 @@ def read_labels(
     train_rows: int | None = None,
 ) -> Labels:
     try:
-        found = _from_array(data) if is_array(data) else _from_table(read_table(data))
+        found = _from_array(data) if is_array(data) else _from_table(read_table(data), classes)
         ignored = None if found.usage is None else found.usage == USAGES.index("ignored")
         labels = labels_of(
             _without_ignored(found.labels, ignored), metric, found.delimiter, classes
@@ -50,7 +50,7 @@ def read_labels(
 
 
 def _from_array(data: bytes) -> _Columns:
-    array = read_array(data).squeeze()
+    array = np.atleast_1d(read_array(data).squeeze())
     if array.ndim != 1:
         raise Refusal(
             "wrong_shape",
@@ -62,7 +62,15 @@ def _from_array(data: bytes) -> _Columns:
     return _Columns(as_floats(array))
 
 
-def _from_table(table: Table) -> _Columns:
+def _from_table(table: Table, classes: Sequence[str] | None) -> _Columns:
+    top = table.columns[0][0]
+    alone = len(table.columns) == 1 and is_word(top) and table.columns[0].count(top) == 1
+    if alone and table.rows > 10 and not classes and not is_number(table.columns[0][1]):
+        raise Refusal(
+            "unreadable_file",
+            f"Row 1, {quoted(top)}, could be a header below a title, or a class with one row. "
+            "Remove what is above the header, or list the classes in `classes`.",
+        )
     usage, clusters = _pop_named(table, "usage"), _pop_named(table, "cluster")
     index, ids = table.pop_index(), table.pop_ids()
     if ids is None and index and not are_row_numbers(index):

@@ -20,6 +20,7 @@ MAX_TITLE_ROWS = 10
 
 _QUOTED = re.compile(r'"[^"]*"')
 _COMMA_DECIMAL = re.compile(r"[-+]?\d{1,20}(?:,\d+(?:[eE][-+]?\d+)?)?")
+_PLAIN_NAME = re.compile(r"[\w.-]+")
 _ID_NAME = re.compile(r"(?i:id|.*[_ .-]id|id[_ ].*)|.*[a-z]I[dD]")
 
 
@@ -46,7 +47,8 @@ def find_layout(text: str) -> Layout:
         raise _too_wide(f"its first lines are longer than {SAMPLE_CHARACTERS:,} characters")
     delimiter = _delimiter(lines or [""])
 
-    reader = csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True)
+    uncommented = sample.removeprefix("# ")  # np.savetxt writes its header as a comment
+    reader = csv.reader(io.StringIO(uncommented), delimiter=delimiter, skipinitialspace=True)
     rows, ends = [], [0]
     for row in islice(filter(any, reader), SAMPLE_ROWS):
         if len(row) > MAX_COLUMNS:
@@ -58,8 +60,6 @@ def find_layout(text: str) -> Layout:
     if not rows:
         return Layout(delimiter, None, 0)
     header, above = _heading(rows)
-    if header:
-        header[0] = header[0].removeprefix("# ")  # np.savetxt writes its header as a comment
     return Layout(delimiter, header, ends[above])
 
 
@@ -113,23 +113,18 @@ def _heading(rows: list[list[str]]) -> tuple[list[str] | None, int]:
     filled = [i for i in range(width) if any(row[i] for row in body)]
     numeric = [i for i in filled if not any(is_word(row[i]) for row in body)]
 
+    few_words = width == 1 and 2 * len({row[0] for row in rows}) <= len(rows) + MAX_TITLE_ROWS // 2
+
     def is_title(at: int) -> bool:
         row, below = rows[at], rows[at + 1]
         if len(row) != width or (len(filled) > 1 and not any(row[1:])):
             return any(map(is_word, row))
-        if numeric:  # names above numbers are the header, unless more names follow
-            names = all(is_word(cell) or not cell for cell in below)
-            return (
-                names
-                and all(is_word(row[i]) or not row[i] for i in numeric)
-                and any(is_word(below[i]) for i in numeric)
-            )
-        return (
-            width == 1
-            and " " in row[0]
-            and rows.count(row) == rows.count(below) == 1
-            and (" " not in below[0])
-        )
+        # A title can be as wide as a narrow table. Then it shows by the header that follows it.
+        if width > 2 or not all(map(_is_name, below)) or rows.count(below) > 1:
+            return False
+        if numeric:
+            return any(map(is_word, row)) and row[0].lower() != "id"
+        return few_words and rows.count(row) == 1 and not _PLAIN_NAME.fullmatch(row[0])
 
     top = 0
     while top < min(MAX_TITLE_ROWS, len(rows) - 1) and is_title(top):
@@ -140,6 +135,10 @@ def _heading(rows: list[list[str]]) -> tuple[list[str] | None, int]:
         # Either each row ends with a delimiter, or R left its row names without a heading.
         return (["", *rows[top - 1]] if width - 1 in filled else [*rows[top - 1], ""]), top
     return None, top
+
+
+def _is_name(cell: str) -> bool:
+    return cell[:1].isalpha() and is_word(cell) and not re.search(r" \d+[.,]\d+\Z", cell)
 
 
 def _is_header(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:

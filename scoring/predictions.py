@@ -9,7 +9,7 @@ from scoring import values
 from scoring.arrays import as_floats, as_words, holds_words, is_array, read_array
 from scoring.cells import canonical, is_word, numbers
 from scoring.codenames import basename
-from scoring.ids import are_row_numbers, check_order, join
+from scoring.ids import Order, are_row_numbers, check_order, join
 from scoring.layouts import MAX_TITLE_ROWS, counts_from_zero
 from scoring.metrics import Floats
 from scoring.refusal import Refusal
@@ -37,12 +37,15 @@ def read_prediction(data: bytes, filename: str, task: Task) -> Prediction:
             f"{len(data):,}. Send only the predictions for the {task.rows} test rows.",
         )
     notes: list[str] = []
-    found = _from_array(data, task) if is_array(data) else _from_table(data, task, notes)
+    found, order = (
+        (_from_array(data, task), None) if is_array(data) else _from_table(data, task, notes)
+    )
     if task.metric.takes == "probabilities":
         found = values.probabilities(found, notes)
     elif task.metric.takes == "values":
         values.finite_range(found)
-    return Prediction(found, tuple(notes))
+    # Put in order last, so that messages count rows as the file does.
+    return Prediction(found if order is None else found[order], tuple(notes))
 
 
 def _from_array(data: bytes, task: Task) -> Floats:
@@ -96,7 +99,7 @@ def _check_shape(shape: tuple[int, ...], task: Task, names: list[str] | None = N
         )
 
 
-def _from_table(data: bytes, task: Task, notes: list[str]) -> Floats:
+def _from_table(data: bytes, task: Task, notes: list[str]) -> tuple[Floats, Order | None]:
     # Room to read a file of the wrong length or width, and so to say what is wrong with it.
     table = read_table(data, max_cells=500_000 + 2 * task.rows * (max(_widths(task)) + 2))
     table = _settle_header(table, task, notes)
@@ -105,6 +108,7 @@ def _from_table(data: bytes, task: Task, notes: list[str]) -> Floats:
         index, ids = ids, None
 
     order = join(ids, task) if ids and task.ids is not None else None
+    _drop_remarks(table, task, notes)
     width = len(table.columns)
     _check_shape((table.rows, width) if width > 1 else (table.rows,), task, table.header)
     if ids is None or task.ids is None:
@@ -118,7 +122,7 @@ def _from_table(data: bytes, task: Task, notes: list[str]) -> Floats:
     else:
         columns = [numbers(column, table.delimiter) for column in _by_class(table, task)]
         found = np.column_stack(columns) if width > 1 else columns[0]
-    return found if order is None else found[order]
+    return found, order
 
 
 def _settle_header(table: Table, task: Task, notes: list[str]) -> Table:
@@ -128,10 +132,10 @@ def _settle_header(table: Table, task: Task, notes: list[str]) -> Table:
     extra = table.rows - task.rows
     if header is None and counts_from_zero(first):
         if extra == 1:
-            return Table(first, [column[1:] for column in columns], table.delimiter)
+            return table.with_header_at(0)
         if extra == 0 and len(first) == 1:
             notes.append("The first line, 0, was read as a prediction and not as a header.")
-    if header and counts_from_zero(header) and extra == -1 and not is_word(first[-1]):
+    if header and counts_from_zero(header) and extra == -1:
         raise Refusal(
             "wrong_length",
             f"Expected {task.rows} predictions, but got {table.rows} below a first line of "
@@ -140,13 +144,22 @@ def _settle_header(table: Table, task: Task, notes: list[str]) -> Table:
         )
     if task.metric.takes == "classes":
         if header and extra == -1 and is_word(header[-1]) and header[-1] in task.classes:
-            restored = [[name, *column] for name, column in zip(header, columns, strict=True)]
-            return Table(None, restored, table.delimiter)
+            return table.without_header()
         title = columns[-1][:extra] if 0 < extra <= MAX_TITLE_ROWS else []
         if title and not set(map(canonical, title)) & set(task.classes):
-            header = [column[extra - 1] for column in columns]
-            return Table(header, [column[extra:] for column in columns], table.delimiter)
+            return table.with_header_at(extra - 1)
     return table
+
+
+def _drop_remarks(table: Table, task: Task, notes: list[str]) -> None:
+    """Take out named columns of text in which not one cell could be a prediction."""
+    classes = {name.casefold() for name in task.classes if task.metric.takes == "classes"}
+    for at in reversed(range(1, len(table.header or ()))):
+        cells = table.columns[at]
+        remarks = (is_word(cell) and cell.casefold() not in classes for cell in cells if cell)
+        if any(cells) and all(remarks):
+            notes.append(f"The column {quoted(table.names[at])} is text, and was ignored.")
+            table.pop(at)
 
 
 def _by_class(table: Table, task: Task) -> list[list[str]]:

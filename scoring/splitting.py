@@ -69,6 +69,11 @@ def split_table(
             "later than every training row."
         )
     features = {name: _feature(column, table.delimiter) for name, column in columns.items()}
+    notes += [
+        f"The column {quoted(name)} mixes numbers and text, so the baseline reads it as text."
+        for name, feature in features.items()
+        if isinstance(feature, list) and any(map(is_number, feature))
+    ]
     inputs = [feature for name, feature in features.items() if name != group_by]
     if not inputs:
         raise _bad(f"Expected columns to predict {quoted(target)} from, but there are none.")

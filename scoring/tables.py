@@ -10,11 +10,12 @@ from scoring.cells import canonical, is_number, is_word
 from scoring.formats import refuse_lookalike
 from scoring.layouts import Layout, find_layout, is_id_name
 from scoring.refusal import Refusal
-from scoring.wording import counted
+from scoring.wording import counted, quoted
 
 MAX_CELLS = 20_000_000  # a cell takes about 70 bytes of memory
 INDEX_NAMES = ("", "index", "unnamed: 0")  # what pandas and R call their row numbers
 
+_TOTALS = ("total", "totals", "grand total", "sum", "average")
 _EMPTY_ROW = re.compile(r"\n[ \t,;]+(?=\n)")
 
 
@@ -32,6 +33,16 @@ class Table:
     def names(self) -> list[str]:
         return self.header or [f"column {i + 1}" for i in range(len(self.columns))]
 
+    def without_header(self) -> "Table":
+        """The table, if what was taken for its header is its first row."""
+        columns = [[name, *cells] for name, cells in zip(self.names, self.columns, strict=True)]
+        return Table(None, columns, self.delimiter)
+
+    def with_header_at(self, row: int) -> "Table":
+        """The table, if what was taken for a row is its header."""
+        header = [cells[row] for cells in self.columns]
+        return Table(header, [cells[row + 1 :] for cells in self.columns], self.delimiter)
+
     def pop(self, at: int) -> list[str]:
         """Take a column out of the table."""
         if self.header:
@@ -48,6 +59,10 @@ class Table:
     def pop_ids(self) -> list[str] | None:
         """Take out the column that is named as ids or, whatever its name, comes first as ids do."""
         if len(self.columns) == 1:
+            if self.names[0].lower() == "id":
+                raise Refusal(
+                    "wrong_shape", "Expected values beside the ids, but there are none. Add them."
+                )
             return None
         for at, name in enumerate(self.names):
             if name.lower() == "id" or (is_id_name(name) and (at == 0 or self._could_be_ids(at))):
@@ -81,7 +96,19 @@ def read_table(data: bytes, max_cells: int = MAX_CELLS) -> Table:
     used = [i for i, column in enumerate(columns) if any(column) or (header and header[i])]
     if not used:
         raise _no_rows()
-    return Table(header and [header[i] for i in used], [columns[i] for i in used], layout.delimiter)
+    table = Table(
+        header and [header[i] for i in used], [columns[i] for i in used], layout.delimiter
+    )
+    first, last = table.columns[0], table.columns[-1]
+    if len(used) > 1 and first[-1].lower() in _TOTALS and first.count(first[-1]) == 1:
+        raise Refusal(
+            "wrong_shape",
+            f"Expected only rows of data, but the last is headed {quoted(first[-1])}. Remove it.",
+        )
+    # Among many classes, the first may not come again until far below the lines that were judged.
+    if len(used) == 1 and header and is_word(last[0]) and table.names[0] in last:
+        return table.without_header()
+    return table
 
 
 def _decode(data: bytes) -> str:
@@ -124,7 +151,7 @@ def _columns(text: str, layout: Layout) -> list[list[str]]:
             f"Expected quotes in pairs, but one in row {len(cells)} is never closed. "
             "Close it or remove it.",
         )
-    if '"' in body:
+    if '"' in body and cells.shape[1] > 1:  # alone on a line, "" is how pandas writes NaN
         cells = cells[(cells != "").any(axis=1)]  # empty rows again, this time in quotes
     columns: list[list[str]] = cells.T.tolist()
     return columns

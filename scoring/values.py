@@ -138,4 +138,4 @@ def _unknown_class(
 
 def _rows(bad: NDArray[np.bool_]) -> str:
     rows = np.flatnonzero(bad.reshape(len(bad), -1).any(axis=1))
-    return f"{counted(len(rows), 'row')}, first at index {rows[0]}"
+    return f"{counted(len(rows), 'row')}, first at index {rows[0]} (row {rows[0] + 1})"
