@@ -5,6 +5,10 @@ from pathlib import Path
 LABS: dict[str, str] = {
     "cv-lab": "Cross-validation in six parts, ending in a sealed LightGBM challenge.",
     "practice": "Try an upload with a ready sample file, and get a score at once.",
+    "resampling": "Holdout, K-fold, leave-one-out and the bootstrap, on a curved regression.",
+    "digits": "Tune a linear SVM on handwritten digits, and read its confusion matrix.",
+    "selection-bias": "Choose features before cross-validation, and find skill in pure noise.",
+    "churn": "Validate across months and customers, with nested CV and a Ladder board.",
 }
 
 

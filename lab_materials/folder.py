@@ -1,6 +1,8 @@
 """Put a lab's texts and a fresh draw of its data into a challenge folder."""
 
+import json
 import secrets
+import tomllib
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +12,9 @@ import numpy as np
 # Comes with scikit-learn.
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
+from lab_materials import lesson
 from lab_materials.draw import Draw, Secret
+from lab_materials.solution_page import solution_page
 
 
 def write_lab(name: str, folder: Path, seed: int | None) -> None:
@@ -25,12 +29,21 @@ def write_lab(name: str, folder: Path, seed: int | None) -> None:
         (folder / part).mkdir(parents=True, exist_ok=True)
     _write_data(draw, folder)
 
-    texts = {
-        "challenge.toml": (source / "challenge.toml").read_text("utf-8"),
-        "README.md": (source / "lesson.md").read_text("utf-8"),
-    }
+    settings = (source / "challenge.toml").read_text("utf-8")
+    downloads = [f"{array}.npy" for array in draw.downloads]
+    texts = {"challenge.toml": settings}
     if (source / "simulator.py").is_file():
+        downloads.append("simulator.py")
         texts["files/simulator.py"] = (source / "simulator.py").read_text("utf-8")
+
+    title = tomllib.loads(settings)["title"]
+    blocks = lesson.read((source / "lesson.md").read_text("utf-8"), downloads)
+    texts["README.md"] = lesson.handout(blocks)
+    texts["files/starter.ipynb"] = lesson.notebook(title, lesson.starter(blocks))
+    texts["instructor/solution.ipynb"] = lesson.notebook(title, lesson.solution(blocks))
+    if (source / "recorded.json").is_file():
+        recorded = json.loads((source / "recorded.json").read_text("utf-8"))
+        texts["instructor/solution.html"] = solution_page(title, lesson.solution(blocks), recorded)
     for path, text in texts.items():
         (folder / path).write_text(text, "utf-8", newline="\n")
 

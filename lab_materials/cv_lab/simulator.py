@@ -28,13 +28,13 @@ def probability(X: Array) -> Array:
     """p(x) = P(Y = 1 | X = x). The last three features are noise."""
     x = np.asarray(X).T
     log_odds = (
-        1.1 * x[0]
-        + 1.4 * np.sin(1.5 * x[1])
-        + 1.3 * (np.abs(x[2]) - 0.8)
-        + 0.7 * np.sign(x[3])
-        + 0.6 * x[0] * x[4]
-        + 0.6 * np.tanh(2 * x[5])
-        - 0.3 * x[6]
+        x[0]
+        + 1.25 * np.sin(2 * x[1])
+        + (np.abs(x[2]) - 0.8)
+        + 1.25 * np.sign(x[0] * x[3])
+        + 0.4 * x[4]
+        + 0.3 * x[5]
+        - 0.2 * x[6]
     )
     return np.asarray(1 / (1 + np.exp(-log_odds)))
 

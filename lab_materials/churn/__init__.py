@@ -1,0 +1,1 @@
+"""Validation across months and customers."""

@@ -1,0 +1,1 @@
+"""Holdout, K-fold, leave-one-out and the bootstrap."""

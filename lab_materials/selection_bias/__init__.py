@@ -1,0 +1,1 @@
+"""Features chosen before cross-validation."""
