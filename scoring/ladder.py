@@ -17,6 +17,10 @@ def released(part: Part, new: Floats, best: Floats) -> bool:
     gain = part.score(new) - part.score(best)
     if not part.metric.higher_is_better:
         gain = -gain
+    if part.metric.takes == "classes":
+        # Such scores move in whole rows: 4 lucky changes out of 4 are 2 standard errors, yet come
+        # 1 time in 16. So one row's worth is set aside, as in McNemar's test.
+        gain -= 1 / part.rows
     return gain > 0 and gain > STANDARD_ERRORS * standard_error(part, new, best)
 
 
