@@ -1,0 +1,76 @@
+"""Writing challenge folders and installing them."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lab_materials import LABS
+from scoring.refusal import Refusal
+from server.cli.terminal import command, opened, say, show
+
+commands = typer.Typer()
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A challenge folder.")]
+
+
+@commands.command()
+def init(
+    directory: Folder,
+    lab: Annotated[str | None, typer.Option(help=f"One of: {', '.join(LABS)}.")] = None,
+    source: Annotated[str | None, typer.Option("--from", help="An installed challenge.")] = None,
+    data: Annotated[Path | None, typer.Option(help="A CSV table to split.")] = None,
+    target: Annotated[str | None, typer.Option(help="The table's column to predict.")] = None,
+    group_by: Annotated[str | None, typer.Option(help="Keep a group's rows together.")] = None,
+    time: Annotated[str | None, typer.Option(help="Test on this column's latest rows.")] = None,
+    test_fraction: Annotated[float, typer.Option(help="The table's share for testing.")] = 0.3,
+    metric: Annotated[str | None, typer.Option(help="By default, what fits the target.")] = None,
+) -> None:
+    """Write a challenge folder: a blank, a bundled lab, a split table or an installed challenge."""
+    from server.course import folders, starters
+
+    if sum(map(bool, (lab, source, data))) > 1:
+        raise Refusal("bad_request", "Give only one of --lab, --from and --data.")
+    if bool(data) != bool(target) or ((group_by or time) and not data):
+        raise Refusal(
+            "bad_request", "To split a table, give both --data TABLE and --target COLUMN."
+        )
+    if metric and (lab or source):
+        raise Refusal("bad_request", "To change that challenge's metric, edit its challenge.toml.")
+    name, first = directory.resolve().name, "Edit challenge.toml and README.md as you like"
+    if lab:
+        from server.course import labs
+
+        labs.write(lab, directory)
+    elif source:
+        from server.course.challenges import as_folder
+
+        with opened() as course:
+            folders.write(as_folder(course, source), directory)
+    elif data and target:
+        folder, notes = starters.from_table(
+            name, data.read_bytes(), target, metric, group_by, time, test_fraction
+        )
+        folders.write(folder, directory)
+        say("\n".join(notes))
+    else:
+        folders.write(starters.blank(name, metric), directory)
+        first = "Put the labels in it as y_test.npy or y_test.csv, and the downloads in files/"
+    show(f"Wrote {directory}. {first}, then:\n  {command()} add {shlex.quote(str(directory))}")
+
+
+@commands.command()
+def add(
+    directory: Folder,
+    rescore: Annotated[
+        bool, typer.Option("--rescore", help="Confirm other labels or another metric.")
+    ] = False,
+) -> None:
+    """Create a challenge from a folder, or update it."""
+    from server.course import access, challenges, folders
+
+    folder = folders.read(directory)
+    folder.check()  # before a database is made for it
+    with opened(create=True) as course:
+        show(challenges.add(course, folder, rescore))
+        show(f"{access.address(course)}/challenges/{folder.rules.slug}")

@@ -1,0 +1,85 @@
+"""`labboard submit`: upload a file, and remember the key."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
+
+import typer
+
+from scoring.refusal import Refusal
+from server.cli.terminal import save, say, show
+
+commands = typer.Typer()
+Text = str | None
+
+
+@commands.command()
+def submit(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    to: Annotated[str, typer.Option(help="The address of the challenge's page.")],
+    codename: Annotated[Text, typer.Option(help="Instead of the one in the file's name.")] = None,
+    key: Annotated[Text, typer.Option(help="From your instructor or a partner.")] = None,
+    estimate: Annotated[Text, typer.Option(help="Your guess of your test score.")] = None,
+    members: Annotated[Text, typer.Option(help="For the instructor only.")] = None,
+    note: Annotated[Text, typer.Option(help="For yourselves and the instructor.")] = None,
+    join_code: Annotated[Text, typer.Option(help="If the challenge has one.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check the file.")] = False,
+) -> None:
+    """Upload a prediction to a challenge."""
+    from scoring import codenames
+
+    endpoint = _endpoint(to)
+    store = Path(typer.get_app_dir("labboard")) / "keys.json"
+    known: dict[str, dict[str, str]] = json.loads(store.read_bytes()) if store.exists() else {}
+    own = known.setdefault(endpoint, {})
+    try:
+        key = key or own.get(codenames.fold(codename or codenames.from_filename(file.name)))
+    except Refusal:
+        key = next(reversed(own.values()), None)  # a name such as pred.npy: the last group used
+
+    given = {"codename": codename, "estimate": estimate, "members": members, "note": note}
+    given |= {"join_code": join_code, "dry_run": "true" if dry_run else None}
+    query = urlencode({name: value for name, value in given.items() if value})
+    reply = _put(f"{endpoint}/{quote(file.name)}?{query}", file.read_bytes(), key)
+    show("\n".join([reply["message"], *reply["notes"]]))
+    if "key" in reply:
+        show(f"Key: {reply['key']}")
+        if others := own.keys() - {codenames.fold(reply["codename"])}:
+            say(f"This is a new group, apart from {', '.join(sorted(others))}.")
+    if (key := reply.get("key", key)) and not dry_run:
+        own.pop(codenames.fold(reply["codename"]), None)
+        own[codenames.fold(reply["codename"])] = key
+        store.parent.mkdir(parents=True, exist_ok=True)
+        save(store, json.dumps(known, indent=2).encode(), private=True)
+        say(f"The key is remembered in {store}.")
+
+
+def _endpoint(page: str) -> str:
+    found = re.match(r"(https?://[^?#\s]+?)(?:/api)?/challenges/([a-z0-9_-]+)", page.strip())
+    if not found:
+        raise Refusal(
+            "bad_request",
+            f"Expected a challenge's page, as https://example.edu/challenges/cv-lab, not {page}.",
+        )
+    return f"{found[1]}/api/challenges/{found[2]}/submissions"
+
+
+def _put(url: str, data: bytes, key: str | None) -> Any:
+    from urllib.error import HTTPError, URLError
+    from urllib.request import Request, urlopen
+
+    headers = {"Authorization": f"Bearer {quote(key.strip())}"} if key else {}
+    try:
+        with urlopen(Request(url, data, headers, method="PUT"), timeout=120) as response:
+            return json.load(response)
+    except HTTPError as error:
+        if error.headers.get_content_type() != "application/json":
+            raise Refusal("unavailable", f"The server answered {error}. Check --to.") from None
+        problem = json.load(error)["error"]
+        hint = " With this command, add --key KEY." if "Bearer" in problem["message"] else ""
+        raise Refusal(problem["code"], problem["message"] + hint) from None
+    except (URLError, ValueError) as error:
+        reason = getattr(error, "reason", "it does not answer as Labboard does")
+        raise Refusal("unavailable", f"Cannot use {url.partition('/api/')[0]}: {reason}") from None

@@ -1,0 +1,53 @@
+"""What `serve` prints. Its lines work exactly as printed."""
+
+import ipaddress
+import socket
+
+from server.cli.terminal import command, show
+from server.course import access, overview
+from server.course.course import Course
+
+SAMPLE = "pred_sample.npy"
+
+
+def announce(course: Course, listener: socket.socket) -> str:
+    """Returns the site's address."""
+    host, port = listener.getsockname()[:2]
+    bound = ipaddress.ip_address(host)
+    here = "localhost" if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
+    site = course.settings.base_url or f"http://{here}:{port}"
+    access.remember_address(course, site)
+    if not bound.is_loopback:
+        name = socket.gethostname() if bound.is_unspecified else here
+        reach = f"Anyone who can reach this machine can use it, at http://{name}:{port}."
+    elif course.settings.base_url:
+        reach = f"Only this machine, and so a proxy on it, can reach port {port}."
+    else:
+        reach = (
+            "Only this machine can reach it. For a class: --host 0.0.0.0 (make run HOST=0.0.0.0)."
+        )
+    show(f"Labboard is at {site}\n{reach}")
+    show(f"Sign in as the instructor (works once): {access.login_link(course)}")
+    return site
+
+
+def first_steps(course: Course, site: str) -> None:
+    """Only for a bundled challenge that nobody uses yet: publishing a real one is no test."""
+    used = overview.group_counts(course)
+    fresh = [
+        found.slug
+        for found, _ in course.catalog()
+        if f"files/{SAMPLE}" in found.materials and not used.get(found.slug)
+    ]
+    if "practice" in fresh:
+        show("\nIn another terminal, in this folder, get a score and a rank at once:")
+        _upload_lines(site, "practice")
+    if "cv-lab" in fresh:
+        show("\nUpload to the sealed lab, then publish its board:")
+        _upload_lines(site, "cv-lab")
+        show(f"  {command()} publish cv-lab\n")
+
+
+def _upload_lines(site: str, slug: str) -> None:
+    show(f"  curl -sO {site}/challenges/{slug}/files/{SAMPLE}")
+    show(f"  curl -F file=@{SAMPLE} {site}/api/challenges/{slug}/submissions")

@@ -1,0 +1,69 @@
+"""Keys that the instructor hands out: invites, a roster's, and those of imported groups."""
+
+from typing import Any
+
+from sqlalchemy import select
+
+from scoring.members import Member
+from scoring.refusal import Refusal
+from scoring.rosters import read_roster
+from server.course import admission, audit, keys
+from server.course.course import Course
+from server.store.tables import groups, imported
+
+MAX_ROSTER = 5_000_000
+SHOWN_ONCE = "Save this now: keys are stored hashed, and cannot be shown again."
+
+
+def invite(course: Course, slug: str, count: int) -> list[str]:
+    with course.write() as connection:
+        admission.check_room_for_groups(connection, course.challenge(connection, slug), count)
+        audit.log(connection, slug, f"Made {count} invite key{'s' * (count != 1)}.")
+        return [keys.issue(connection, keys.new_group(connection, slug).id) for _ in range(count)]
+
+
+def roster(course: Course, slug: str, data: bytes) -> list[dict[str, Any]]:
+    """One group for each of the roster's. Someone who is enrolled already stays in their group,
+    and gets one more key to it, so that a longer roster can be sent again."""
+    if len(data) > MAX_ROSTER:
+        raise Refusal("too_large", f"Expected a roster of at most {MAX_ROSTER:,} bytes.")
+    teams, rows = read_roster(data), []
+    with course.write() as connection:
+        challenge = course.challenge(connection, slug)
+        enrolled = {
+            _identity(Member(**member)): group
+            for group in connection.execute(select(groups).filter_by(slug=slug))
+            for member in group.members
+        }
+        homes = [
+            next((enrolled[i] for i in map(_identity, team.members) if i in enrolled), None)
+            for team in teams
+        ]
+        admission.check_room_for_groups(connection, challenge, homes.count(None))
+        for team, home in zip(teams, homes, strict=True):
+            group = home or keys.new_group(connection, slug)
+            members = keys.with_members(group.members, team.members)
+            connection.execute(groups.update().filter_by(id=group.id).values(members=members))
+            key = keys.issue(connection, group.id)
+            rows += [vars(member) | {"group": team.name, "key": key} for member in team.members]
+        audit.log(connection, slug, f"Enrolled a roster of {len(rows)} in {len(teams)} groups.")
+    return rows
+
+
+def imported_keys(course: Course, slug: str) -> list[dict[str, Any]]:
+    """One more key for each group that an import made or joined. Older keys keep working."""
+    rows = []
+    with course.write() as connection:
+        course.challenge(connection, slug)
+        came = groups.c.id.in_(select(imported.c.group_id).filter_by(slug=slug))
+        for group in connection.execute(select(groups).where(came).order_by("folded")).all():
+            result = {"codename": group.codename, "key": keys.issue(connection, group.id)}
+            rows += [member | result for member in group.members or [vars(Member(""))]]
+        if not rows:
+            raise Refusal("not_found", f"No group of {slug} came from an import.")
+        audit.log(connection, slug, "Made keys for the imported groups.")
+    return rows
+
+
+def _identity(member: Member) -> str:
+    return (member.email or member.sid or member.name).casefold()

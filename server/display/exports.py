@@ -1,0 +1,156 @@
+"""A board or a table as one file: CSV, Markdown, JSON or self-contained HTML."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from scoring.board import DIGITS, Board, Entry
+from scoring.metrics import METRICS
+from scoring.refusal import Refusal
+
+KINDS = {"html": "text/html", "csv": "text/csv", "md": "text/markdown", "json": "application/json"}
+Rows = Sequence[Mapping[str, Any]]
+_COLUMNS = [field.name for field in fields(Entry)]
+
+
+def kind_of(file: Path) -> str:
+    kind = file.suffix.lower().removeprefix(".")
+    if kind not in KINDS:
+        endings = ", ".join(f".{kind}" for kind in KINDS)
+        raise Refusal("bad_request", f"Expected a name that ends in {endings}, not {file.name}.")
+    return kind
+
+
+def board(board: Board, kind: str) -> bytes:
+    if kind == "html":
+        from server.display import standalone  # only HTML pays for importing Jinja
+
+        return standalone.board(board).encode()
+    if kind == "json":
+        entries = [
+            {
+                name: value
+                for name, value in vars(e).items()
+                if value is not None or name == "estimate"
+            }
+            for e in board.entries
+        ]
+        return _json({**vars(board), "entries": entries})
+    if kind == "csv":
+        columns = [*_COLUMNS, "kind"]
+        return _csv(columns, [dict.fromkeys(columns) | row for row in in_order(board)])
+    return _board_markdown(board).encode()
+
+
+def table(title: str, rows: Rows, kind: str) -> bytes:
+    columns = list(rows[0]) if rows else []
+    if kind == "html":
+        from server.display import standalone
+
+        return standalone.table(title, rows).encode()
+    if kind == "json":
+        return _json(rows)
+    if kind == "csv":
+        return _csv(columns, rows)
+    return f"# {_escaped(title)}\n\n{_markdown(columns, rows)}".encode()
+
+
+def in_order(board: Board) -> list[dict[str, Any]]:
+    """Groups and baselines together, best first. `kind` tells them apart."""
+    rows = [{**vars(entry), "kind": "group"} for entry in board.entries]
+    for baseline in board.baselines:
+        row = {**vars(baseline), "kind": "baseline"}
+        rows.append({"codename": row.pop("name"), **row})
+    higher = METRICS[board.metric].higher_is_better
+    return sorted(rows, key=lambda row: row["score"], reverse=higher)
+
+
+def number(value: float | None) -> str:
+    """With its trailing zeros, so that a column lines up."""
+    return "" if value is None else f"{value:#.{DIGITS}g}".removesuffix(".")
+
+
+def readable(board: Board) -> list[dict[str, str]]:
+    """The board in words and ranges, for Markdown and the terminal. Empty columns are left out."""
+    rows = [
+        {
+            "Rank": str(row.get("rank", "")) + "*" * bool(row.get("tied_with_first")),
+            "Codename": row["codename"] + " (baseline)" * (row["kind"] == "baseline"),
+            "Score": number(row["score"]),
+            "95% interval": _span(number(row["score_low"]), number(row["score_high"])),
+            "Plausible ranks": _span(
+                str(row.get("rank_low") or ""), str(row.get("rank_high") or "")
+            ),
+            "Guess": number(row.get("estimate")),
+            "Public rank": str(row.get("public_rank") or ""),
+        }
+        for row in in_order(board)
+    ]
+    used = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
+    return [{name: row[name] for name in used} for row in rows]
+
+
+def explanation(board: Board) -> str:
+    metric = METRICS[board.metric]
+    if board.state == "sealed":
+        return "Scores are sealed until the instructor publishes."
+    direction = "higher" if metric.higher_is_better else "lower"
+    rows = f"{board.rows:,} {'public' if board.state == 'live' else 'test'} rows"
+    text = f"Scored by {metric.title} on {rows}; {direction} is better."
+    if board.state == "published":
+        text += (
+            " The intervals show where each score and rank could lie, with 95% confidence, on"
+            " endless test data; * marks who cannot be told apart from first place."
+        )
+    if board.optimism:
+        side = "better" if board.optimism > 0 else "worse"
+        text += f" The typical guess was {abs(board.optimism):.2g} {side} than the result."
+    return text
+
+
+def _span(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
+
+
+def _board_markdown(board: Board) -> str:
+    rows = readable(board)
+    listing = _markdown(list(rows[0]), rows) if rows else ""
+    return f"# {_escaped(board.title)}\n\n{_escaped(explanation(board))}\n\n{listing}"
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False, default=vars, allow_nan=False).encode() + b"\n"
+
+
+def _csv(columns: list[str], rows: Rows) -> bytes:
+    out = io.StringIO()
+    writer = csv.writer(out, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([_cell(row[name]) for name in columns] for row in rows)
+    text = out.getvalue()
+    # Excel needs the mark to read other scripts; a plain file goes without, for simple readers.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run text that begins like a formula, also where ; splits the cells."""
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"(^|[;\t])(?=\s*[=+\-@])", r"\1'", value)
+
+
+def _markdown(columns: list[str], rows: Rows) -> str:
+    cells = [[_escaped("" if row[c] is None else str(row[c])) for c in columns] for row in rows]
+    lines = [columns, ["---"] * len(columns), *cells]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def _escaped(text: str) -> str:
+    # Entities where not every dialect honours a backslash; { for sites that run Liquid first.
+    text = re.sub(r"[&<>{$]", lambda found: f"&#{ord(found[0])};", " ".join(text.split()))
+    return re.sub(r"([\\`*_\[\]|~@]|:(?=//)|(?<=www)\.)", r"\\\1", text)

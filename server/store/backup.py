@@ -1,0 +1,84 @@
+"""A backup is a zip that holds one SQLite database, whichever database it came from.
+
+So an old backup is brought up to date by the same migrations as any database.
+"""
+
+import os
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, delete, func, insert, select
+
+from server.store import schema, tables
+from server.store.database import Database, Unavailable
+
+MEMBER = "labboard.sqlite"
+Counts = dict[str, int]
+
+
+def save(database: Database, file: Path) -> Counts:
+    """One snapshot, while uploads go on. The file appears only once it is whole."""
+    if file.exists():
+        raise Unavailable(f"{file} exists. Name a new file: a backup never replaces one.")
+    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".labboard-") as directory:
+        plain, packed = Path(directory) / MEMBER, Path(directory) / "backup.zip"
+        with closing(Database(URL.create("sqlite", database=str(plain)))) as copy:
+            schema.prepare(copy, create=True)
+            with database.read() as source, copy.write() as target:
+                counts = _copy(source, target)
+        packed.touch(mode=0o600)
+        with zipfile.ZipFile(packed, "w") as archive:
+            archive.write(plain, MEMBER)
+        with packed.open("ab") as written:
+            os.fsync(written.fileno())
+        packed.rename(file)
+    return counts
+
+
+def restore(file: Path, database: Database) -> Counts:
+    """All or nothing, and only into a database with no challenge."""
+    with _opened(file) as backup:
+        schema.prepare(database, create=True)
+        with backup.read() as source, database.write() as target:
+            if target.scalar(select(func.count()).select_from(tables.challenges)):
+                raise Unavailable(
+                    f"The database at {database.place} has challenges, and is never overwritten."
+                    " Point LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL at a new one."
+                )
+            for table in reversed(tables.metadata.sorted_tables):
+                target.execute(delete(table))  # such as the token of a first, empty start
+            return _copy(source, target)
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Database]:
+    with tempfile.TemporaryDirectory() as directory:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                plain = archive.extract(MEMBER, directory)  # checks its CRC
+        except (zipfile.BadZipFile, KeyError, EOFError, zlib.error, RuntimeError) as error:
+            raise Unavailable(f"{file} is damaged, or not a Labboard backup: {error}") from None
+        with closing(Database(URL.create("sqlite", database=plain))) as backup:
+            backup.place = str(file)
+            schema.prepare(backup, create=False)
+            yield backup
+
+
+def _copy(source: Connection, target: Connection) -> Counts:
+    counts = {}
+    for table in tables.metadata.sorted_tables:
+        if table is tables.sign_ins:
+            continue
+        at_once = 8 if "data" in table.c else 1000  # files may be large
+        rows = source.execute(select(table), execution_options={"yield_per": at_once})
+        for batch in rows.mappings().partitions(at_once):
+            target.execute(insert(table), batch)
+        count = select(func.count()).select_from(table)
+        counts[table.name] = target.execute(count).scalar_one()
+        if counts[table.name] != source.scalar(count):
+            raise Unavailable(f"The table {table.name} was not copied whole, so nothing was kept.")
+    return counts

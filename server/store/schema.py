@@ -1,0 +1,81 @@
+"""Bringing a database to this version's tables."""
+
+import sqlite3
+from contextlib import closing
+from importlib import resources
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect
+
+from server.store.database import Database, Unavailable
+
+SCRIPTS = resources.files("migrations")
+
+
+def known_versions() -> list[str]:
+    """From the file names, because importing Alembic would slow every start."""
+    names = (script.name for script in (SCRIPTS / "versions").iterdir())
+    return sorted(name.partition("_")[0] for name in names if name.endswith(".py"))
+
+
+def version(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def prepare(database: Database, create: bool) -> None:
+    """Migrate if need be. Only with `create` may the database be new."""
+    missing = Unavailable(
+        f"There is no Labboard database at {database.place}. Run this where the server runs,"
+        " set LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL, or make one with `labboard serve`."
+    )
+    if database.file and not database.file.exists() and not create:
+        raise missing
+    if database.file and create:
+        _create_file(database.file)
+    with database.read() as connection:
+        found = version(connection)
+    if found is None and not create:
+        raise missing
+    if found != known_versions()[-1]:
+        _migrate(database)
+
+
+def _migrate(database: Database) -> None:
+    """Processes that start together take turns."""
+    from alembic import command, config
+
+    with database.write() as connection:
+        found = version(connection)
+        if found is not None and found not in known_versions():
+            raise Unavailable(
+                f"The database at {database.place} was written by a newer Labboard (format"
+                f" {found}; this one knows up to {known_versions()[-1]}). Upgrade Labboard."
+            )
+        if database.file:
+            if found not in (None, known_versions()[-1]):
+                _copy(database.file, Path(f"{database.file}.before-{found}-was-migrated"))
+            # With foreign keys on, rebuilding a table deletes its children. The switch
+            # works only between transactions; the file lock is held throughout.
+            connection.exec_driver_sql("COMMIT")
+            for setting in ("page_size = 16384", "journal_mode = WAL", "foreign_keys = OFF"):
+                connection.exec_driver_sql(f"PRAGMA {setting}")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        settings = config.Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
+        command.upgrade(settings, "head")
+    database.close()  # the next connection has foreign keys on again
+
+
+def _create_file(file: Path) -> None:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not file.exists():
+        # Closing any handle to an open database would drop SQLite's locks on it.
+        file.touch(mode=0o600)  # its log files take the same mode
+
+
+def _copy(file: Path, copy: Path) -> None:
+    _create_file(copy)
+    with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
