@@ -3,7 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterable, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 
 from scoring.codenames import MAX_LENGTH, fold, from_filename
 from scoring.handins import HandIn
@@ -31,15 +33,15 @@ class Placement:
     remark: str = ""  # for the instructor, when the name was not read plainly
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Group:
     codename: str
-    earlier: bool  # it was there before this export
-    members: list[Member] = field(default_factory=list)
-    digests: set[str] = field(default_factory=set)
+    earlier: bool = False  # it was there before this export
 
-    def has_any(self, members: Iterable[Member]) -> bool:
-        return any(same_person(a, b) for a in members for b in self.members)
+    @cached_property
+    def names(self) -> set[str]:
+        """Its identity and, if its codename was generated, that of the name it was made from."""
+        return {fold(self.codename), _TAG.sub("", fold(self.codename))}
 
 
 class Grouping:
@@ -47,57 +49,58 @@ class Grouping:
 
     def __init__(self, known: Iterable[Known] = ()) -> None:
         self._groups: dict[str, _Group] = {}
-        self._by_trace: dict[str, dict[_Group, None]] = {}  # by digest, name, address or id
+        self._by_digest: dict[str, dict[_Group, None]] = {}  # dicts, as sets that keep order
+        self._by_person: dict[str, dict[tuple[Member, _Group], None]] = {}
         for group in known:
             self._add(_Group(group.codename, earlier=True), group.members, group.digests)
 
     def place(self, handin: HandIn, digest: str) -> Placement:
         readings = _readings(handin)
-        related = self._related(handin.members, digest)
-        group = _own_group(readings, related, handin.members, digest)
-        if group is None:
-            free = [name for name in _claimable(readings) if fold(name) not in self._groups]
-            group = (
-                _Group(free[0], False)
-                if free
-                else self._fallback(readings, related, handin, digest)
-            )
-        remarks = [_remark(handin, readings, group.codename)]
-        if others := [g for g in related if g is not group and g.has_any(handin.members)]:
-            remarks.append(f"A member is also in the group {quoted(others[0].codename)}.")
+        with_file = list(self._by_digest.get(digest, ()))
+        with_member = self._groups_of(handin.members)
+        group = _own_group(readings, with_file, with_member) or self._claim(readings)
+        if group is None and not handin.members:
+            # It may have been imported before, and renamed or merged since.
+            group = next((other for other in with_file if other.earlier), None)
+        group = group or self._generate(_stem(readings), digest)
         self._add(group, handin.members, [digest])
-        return Placement(group.codename, " ".join(filter(None, remarks)))
 
-    def _related(self, members: Iterable[Member], digest: str) -> list[_Group]:
-        """The groups that have these bytes or one of these people."""
-        traces = _traces(members, [digest])
-        found = {group: None for trace in traces for group in self._by_trace.get(trace, ())}
-        return [group for group in found if digest in group.digests or group.has_any(members)]
+        remark = _remark(handin, readings, group.codename)
+        if others := [other.codename for other in with_member if other is not group]:
+            remark += f" A member is also in the group {quoted(others[0])}."
+        return Placement(group.codename, remark.strip())
 
-    def _fallback(
-        self, readings: list[str], related: list[_Group], handin: HandIn, digest: str
-    ) -> _Group:
-        earlier = [group for group in related if group.earlier]
-        if earlier and not handin.members:
-            return earlier[0]  # imported before, and renamed or merged since
+    def _groups_of(self, members: Iterable[Member]) -> list[_Group]:
+        return [
+            group
+            for member in members
+            for trace in _traces(member)
+            for other, group in self._by_person.get(trace, ())
+            if same_person(member, other)
+        ]
+
+    def _claim(self, readings: list[str]) -> _Group | None:
+        free = [name for name in _claimable(readings) if fold(name) not in self._groups]
+        return _Group(free[0]) if free else None
+
+    def _generate(self, stem: str, digest: str) -> _Group:
         # Drawn from the file, which the public never sees. A name could be guessed from its hash.
-        tag = digest
         while True:
-            tag = hashlib.sha256(tag.encode()).hexdigest()
-            codename = f"{_stem(readings)}-{tag[:6]}"
-            if fold(codename) not in self._groups:
-                return _Group(codename, False)
+            digest = hashlib.sha256(digest.encode()).hexdigest()
+            if fold(codename := f"{stem}-{digest[:6]}") not in self._groups:
+                return _Group(codename)
 
     def _add(self, group: _Group, members: Iterable[Member], digests: Iterable[str]) -> None:
         self._groups[fold(group.codename)] = group
-        group.members += [member for member in members if member not in group.members]
-        group.digests.update(digests)
-        for trace in _traces(members, digests):
-            self._by_trace.setdefault(trace, {})[group] = None
+        for digest in digests:
+            self._by_digest.setdefault(digest, {})[group] = None
+        for member in members:
+            for trace in _traces(member):
+                self._by_person.setdefault(trace, {})[member, group] = None
 
 
-def _traces(members: Iterable[Member], digests: Iterable[str]) -> list[str]:
-    return [*digests, *(fold(text) for m in members for text in (m.name, m.email, m.sid) if text)]
+def _traces(member: Member) -> list[str]:
+    return [fold(text) for text in (member.name, member.email, member.sid) if text]
 
 
 def _readings(handin: HandIn) -> list[str]:
@@ -123,23 +126,19 @@ def _stem(readings: list[str]) -> str:
 
 
 def _own_group(
-    readings: list[str], related: list[_Group], members: tuple[Member, ...], digest: str
+    readings: list[str], with_file: list[_Group], with_member: list[_Group]
 ) -> _Group | None:
-    """A related group of this name, or one generated from it."""
-    names = [fold(name) for name in readings]
-    stems = [*names, fold(_stem(readings))]
+    """A group with this file or one of these people, and this name or one generated from it."""
+    names = {fold(name) for name in [*readings, _stem(readings)]}
 
     def is_named(group: _Group) -> bool:
-        name = fold(group.codename)
-        return name in names or _TAG.sub("", name) in stems
+        return not names.isdisjoint(group.names)
 
-    def has_both(group: _Group) -> bool:
-        return digest in group.digests and group.has_any(members)
-
-    named = [group for group in related if is_named(group)]
+    both = [group for group in with_member if group in with_file]
     # The very same hand-in stays where it is, even if its group was renamed or merged since.
-    same = [group for group in named + [g for g in related if g.earlier] if has_both(group)]
-    return next(iter(same + [g for g in named if g.has_any(members)] + named), None)
+    renamed = [group for group in both if group.earlier]
+    likeliest = chain(filter(is_named, both), renamed, filter(is_named, with_member + with_file))
+    return next(likeliest, None)
 
 
 def _remark(handin: HandIn, readings: list[str], codename: str) -> str:

@@ -132,6 +132,7 @@ def _columns(text: str, layout: Layout) -> list[list[str]]:
     if not body or body.isspace():
         raise _no_rows()
     lines = io.BytesIO(body.encode())
+    del body  # a million rows are 25 MB a copy
     try:
         cells = np.loadtxt(
             lines,
@@ -145,13 +146,13 @@ def _columns(text: str, layout: Layout) -> list[list[str]]:
     except ValueError:
         line = layout.skip + lines.getvalue().count(b"\n", 0, lines.tell())
         raise _ragged(line, len(layout.header or ())) from None
-    if cells[-1, -1].endswith("\n") and not body.rstrip().endswith('\n"'):
+    if cells[-1, -1].endswith("\n") and not text.rstrip().endswith('\n"'):
         raise Refusal(
             "unreadable_file",
             f"Expected quotes in pairs, but one in row {len(cells)} is never closed. "
             "Close it or remove it.",
         )
-    if '"' in body and cells.shape[1] > 1:  # alone on a line, "" is how pandas writes NaN
+    if '"' in text and cells.shape[1] > 1:  # alone on a line, "" is how pandas writes NaN
         cells = cells[(cells != "").any(axis=1)]  # empty rows again, this time in quotes
     columns: list[list[str]] = cells.T.tolist()
     return columns
