@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from server.course import access, challenges, enrolment, groups, imports, labs, publications
 from server.course.folders import Folder
 from server.course.rules import check
-from server.web import challenge_form, context, guards, pages
+from server.web import challenge_form, context, guards, rendering
 
 router = APIRouter(route_class=guards.InstructorRoute, tags=["Instructor"])
 FLASH = "labboard_flash"
@@ -35,7 +35,7 @@ def done(request: Request, slug: str | None, message: str, rows: list[Any] | Non
     if context.is_api(request):
         return Done(message=message, rows=rows or [])
     if rows:
-        return pages.result_page(request, slug, message, rows)
+        return rendering.result_page(request, slug, message, rows)
     back = request.query_params.get("back", "")
     if not (back.startswith("/admin/") and back.isascii() and back.isprintable()):
         back = f"/admin/challenges/{slug}" if slug else "/admin"

@@ -17,7 +17,7 @@ from scoring.refusal import Refusal
 from server.course import refusals
 from server.course.upload import printable
 from server.store.database import Unavailable
-from server.web import context, pages
+from server.web import context, rendering
 
 log = logging.getLogger("labboard")
 _FILE_FAULTS = "bad_filename unreadable_file wrong_shape wrong_length not_finite out_of_range"
@@ -67,7 +67,7 @@ async def _answer(request: Request, error: Exception) -> Response:
     status = STATUS[refusal.code]
     wants_page = request.method in ("GET", "HEAD") or "html" in request.headers.get("accept", "")
     if wants_page and not context.is_api(request):
-        response = pages.error_page(request, status, refusal)
+        response = rendering.error_page(request, status, refusal)
     else:
         problem = {"code": refusal.code, "message": printable(refusal.message)}
         response = JSONResponse({"error": problem}, status)

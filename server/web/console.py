@@ -1,0 +1,5 @@
+"""The console."""
+
+from fastapi import APIRouter
+
+router = APIRouter()
