@@ -88,8 +88,9 @@ def _refuse_unlikely_classes(seen: set[str], cells: list[str], metric: Metric) -
     words = sorted(filter(is_word, seen))
     spellings = Counter(word.casefold() for word in words)
     odd = [word for word in words if spellings[word.casefold()] > 1 and len(word) > 1]
-    if any(map(is_number, seen)):
-        odd += [word for word in words if cells.count(word) == 1]
+    numbered = any(map(is_number, seen))
+    strange = [word for word in words if numbered or not any(map(str.isalnum, word))]
+    odd += [word for word in strange if cells.count(word) == 1]
     if odd:
         raise Refusal(
             "out_of_range",

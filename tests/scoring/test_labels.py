@@ -74,6 +74,7 @@ def test_clusters_are_numbered():
         ("y\ncat\ndog\n", "rmse", "row 1.*'cat'"),
         ("y\nyes\nno\nYes\nyes\n", "accuracy", "Row 3 has 'Yes'"),
         ("y\n1\n0\n1\n0\n?\n", "accuracy", "Row 5"),
+        ("y\ncat\ndog\ncat\n---\n", "accuracy", "Row 4"),
         ("0\n1\n0\n1\n", "f1", "pandas"),
         ("153,2\n20,5\n99,1\n", "rmse", "decimal comma"),
         ("Pets\npet\n" + "cat\ndog\n" * 6, "accuracy", "title"),
