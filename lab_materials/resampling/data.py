@@ -10,7 +10,7 @@ from lab_materials.draw import Array, Draw, Secret
 def draw(secret: Secret) -> Draw:
     rng = secret.stream("distribution")
     # Legendre polynomials are uncorrelated here, so each degree up to 3 brings a gain of its own.
-    sizes = rng.uniform(1.1, 1.5, 3) * np.sqrt([3, 5, 7])
+    sizes = rng.uniform(1.3, 1.7, 3) * np.sqrt([3, 5, 7])
     cubic = [rng.uniform(-2, 2), *(sizes * rng.choice([-1, 1], 3))]
     bend = [0, *(rng.uniform(0.8, 1.2, 2) * rng.choice([-1, 1], 2))]
 
@@ -20,7 +20,7 @@ def draw(secret: Secret) -> Draw:
     def rows(part: str, n: int) -> tuple[Array, Array]:
         X = secret.stream(f"{part} rows").uniform(-2, 2, (n, 3))
         # Noise that grows towards the ends is what the OLS formula for a standard error misses.
-        spread = 0.3 + 0.6 * X[:, 0] ** 2
+        spread = 0.5 + 0.055 * X[:, 0] ** 6
         return X, mean(X) + spread * secret.stream(f"{part} noise").standard_normal(n)
 
     X_train, y_train = rows("training", 200)
