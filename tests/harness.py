@@ -9,6 +9,8 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
@@ -184,3 +186,28 @@ def bearer(key):
 def problem(reply):
     """(status, code) of an error."""
     return reply.status_code, reply.json()["error"]["code"]
+
+
+def from_now(**delta):
+    """A time for challenge.toml or an extension, such as from_now(hours=-1)."""
+    return (datetime.now(UTC) + timedelta(**delta)).isoformat()
+
+
+def ranking(board):
+    return [(entry["rank"], entry["codename"]) for entry in board["entries"]]
+
+
+def gradescope_zip(path, handins):
+    """`handins` are (names, time such as "2027-01-01 10:00:00", {filename: bytes})."""
+    metadata = ""
+    with zipfile.ZipFile(path, "w") as archive:
+        for number, (names, at, files) in enumerate(handins, 100):
+            metadata += f"submission_{number}:\n  :submitters:\n"
+            for name in names:
+                metadata += f"  - :name: {name}\n    :email: {name.replace(' ', '')}@example.edu\n"
+            metadata += f"  :created_at: {at}.000000000 Z\n"
+            for name, data in files.items():
+                archive.writestr(f"assignment_1_export/submission_{number}/{name}", data)
+        archive.writestr("assignment_1_export/submission_metadata.yml", metadata)
+        archive.writestr("__MACOSX/assignment_1_export/._pred_otter.npy", b"\x00\x05")
+    return path

@@ -18,15 +18,15 @@ KEPT = 20_000
 
 def record(
     course: Course, refusal: Refusal, address: str, slug: str | None, upload: Upload | None
-) -> Future[Refusal]:
-    """The future has the refusal to send. Only a request that fails anyway is ever throttled,
-    so one student's loop cannot block a neighbour's valid upload."""
+) -> Future[None]:
+    """The future raises `throttled` past the limit. Only a request that fails anyway is ever
+    throttled, so one student's loop cannot block a neighbour's valid upload."""
 
-    def write(connection: Connection) -> Refusal:
+    def write(connection: Connection) -> None:
         now, limit = time.time(), course.settings.throttle
         recent = select(func.count()).where(refusals.c.address == address, refusals.c.at > now - 60)
         if limit and connection.execute(recent).scalar_one() >= limit:
-            return Refusal(
+            raise Refusal(
                 "throttled",
                 f"Your network has had {limit} refusals in a minute: is a loop running? Valid"
                 f" uploads still get through. This request's own fault: {refusal}",
@@ -47,7 +47,6 @@ def record(
         if str(row["id"]).endswith("00"):  # one time in 256
             oldest = select(refusals.c.id).order_by(refusals.c.id.desc()).offset(KEPT).limit(1)
             connection.execute(delete(refusals).where(refusals.c.id < oldest.scalar_subquery()))
-        return refusal
 
     return course.writer.put(write)
 

@@ -118,6 +118,13 @@ class Rules(BaseModel):
             raise ValueError(f"expected one of {', '.join(METRICS)}, got {name!r}")
         return name
 
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _may_be_truth_values(cls, classes: object) -> object:
+        if not isinstance(classes, list):
+            return classes
+        return [str(name) if isinstance(name, bool) else name for name in classes]
+
     @field_validator("timezone")
     @classmethod
     def _is_a_zone(cls, name: str | None) -> str | None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -86,10 +87,12 @@ async def counted(request: Request, refusal: Refusal) -> Refusal:
     if STATUS[refusal.code] < 500 and (uploading or refusal.code == "wrong_key"):
         slug, upload = request.path_params.get("slug"), getattr(request.state, "upload", None)
         course, address = context.course(request), context.address(request)
-        with suppress(Unavailable):  # the refusal itself is still right
-            return await asyncio.wrap_future(
-                refusals.record(course, refusal, address, slug, upload)
-            )
+        try:
+            await asyncio.wrap_future(refusals.record(course, refusal, address, slug, upload))
+        except Refusal as throttled:
+            return throttled
+        except Unavailable:
+            pass  # the refusal itself is still right
     return refusal
 
 
@@ -117,7 +120,8 @@ def _as_refusal(request: Request, error: Exception) -> Refusal:
     root = context.course(request).settings.base_url or ""
     hint = f"The API is described at {root}/docs."
     if request.method in ("POST", "PUT"):
-        slug = request.path_params.get("slug", "SLUG")[:64]
+        named = re.search(r"/challenges/([a-z0-9_-]{1,64})", request.scope["path"])
+        slug = named[1] if named else "SLUG"
         hint = f"To upload: curl -F file=@pred_otter.npy SITE/api/challenges/{slug}/submissions"
         with suppress(Refusal):
             hint = hint.replace("SITE", context.site(request), 1)

@@ -30,10 +30,11 @@ def one_group(request: Request, slug: str, group: str) -> overview.GroupDetail:
     return overview.group_detail(context.course(request), slug, group)
 
 
-@data.get("/challenges/{slug}/preview")
-def preview(request: Request, slug: str, final: bool = False) -> Board:
+@data.get("/challenges/{slug}/preview", response_model=Board)
+def preview(request: Request, slug: str, final: bool = False) -> Response:
     """The board that publishing now would make."""
-    return publications.preview(context.course(request), slug, final)
+    board = publications.preview(context.course(request), slug, final)
+    return Response(exports.board(board, "json"), media_type="application/json")
 
 
 @data.get("/audit")

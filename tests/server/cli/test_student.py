@@ -1,0 +1,33 @@
+from tests.harness import TOKEN, guess, labels, npy
+from tests.postgres import free_port
+
+Y = labels()
+
+
+def test_submit_remembers_the_key_and_shows_the_servers_refusal(server):
+    slug = server.create()
+    to = ("--to", f"{server.url}/challenges/{slug}/leaderboard?round=1")
+    file = server.folder / "pred_süß.npy"
+
+    file.write_bytes(npy(guess(Y)))
+    assert "Nothing was stored" in server.run("submit", file, *to, "--dry-run").stdout
+    assert "Key: lb" in server.run("submit", file, *to, "--estimate", 0.4).stdout
+    file.write_bytes(npy(guess(Y, 2)))
+    assert "replaces" in server.run("submit", file, *to).stdout
+    plain = server.folder / "pred.npy"
+    plain.write_bytes(npy(guess(Y, 3)))
+    assert "süß" in server.run("submit", plain, *to).stdout
+    file.write_bytes(npy(guess(Y)[:9]))
+    assert "Expected 400" in server.run("submit", file, *to, expect=1).stderr
+
+    [group] = server.get(slug, "groups", TOKEN)["groups"]
+    assert group["uploads"] == 3
+    assert (server.folder / "config/labboard/keys.json").stat().st_mode & 0o077 == 0
+
+
+def test_a_wrong_address_is_named(site):
+    (site.folder / "pred_a.npy").write_bytes(npy(Y))
+    assert "challenges/" in site.run("submit", "pred_a.npy", "--to", "cv-lab", expect=1).stderr
+    closed = f"http://127.0.0.1:{free_port()}"
+    told = site.run("submit", "pred_a.npy", "--to", f"{closed}/challenges/a", expect=1).stderr
+    assert f"Cannot use {closed}" in told

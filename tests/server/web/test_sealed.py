@@ -1,0 +1,121 @@
+"""Two sites differ only in their hidden labels. No outsider can tell which one they are using.
+
+The walk finds the routes in the application, so a new route is covered as it is added.
+"""
+
+import itertools
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from server.settings import Settings
+from server.web.app import build
+from tests.harness import ROWS, Site, bearer, guess, labels, npy, write_folder
+
+Y = labels()
+PUBLIC = np.arange(ROWS) % 3 == 0
+FILES = {
+    "README.md": b"A handout.",
+    "files/data.txt": b"data",
+    "baselines/Model.npy": npy(guess(Y, 0.3)),
+    "instructor/solution.html": b"THE SOLUTION",
+}
+# For a route's path parameters. One that is not named here gets all of these values.
+NAMES = ["data.txt", "y_test.csv", "../y_test.csv", "%2E%2E%2Fy_test.csv", "baselines/Model.npy"]
+VALUES = {"slug": ["lab"], "filename": ["pred_otter.npy"], "kind": ["csv", "html"]}
+QUERIES = ["", "?round=1", "?q=otter&final=true&group=otter&dry_run=true"]
+# What differs between any two runs: fresh ids and keys, and the time of day.
+CHANCE = re.compile(rb"lb[0-9a-f]{32}|\b[0-9a-f]{23}\b|\d\d:\d\d(:\d\d)?")
+
+
+def solution(y):
+    rows = (f"{i},{y[i]},{'Public' if PUBLIC[i] else 'Private'}\n" for i in range(ROWS))
+    return {"y_test.csv": ("id,y,Usage\n" + "".join(rows)).encode()}
+
+
+def requests(ids):
+    for route in iter_route_contexts(build(Settings()).routes):
+        names = re.findall(r"{(\w+)", route.path)
+        unknown = [*NAMES, "instructor/solution.html", "otter", "1", *ids]
+        for values in itertools.product(*(VALUES.get(name, unknown) for name in names)):
+            path = route.path_format.format(**dict(zip(names, values, strict=True)))
+            yield from itertools.product(sorted(route.methods), (path + q for q in QUERIES))
+
+
+def walk(site, key, ids):
+    """Every reply to a stranger and to a group, with new uploads among the requests."""
+    cookies = site.http.post(
+        "/challenges/lab/submissions",
+        files={"file": ("pred_otter.npy", npy(guess(Y, 0.8)))},
+        data={"key": key},
+    ).cookies
+    cookie = "; ".join(f"{name}={value}" for name, value in cookies.items())
+    assert key in cookie
+    replies = {}
+    for who, headers in {"stranger": {}, "group": {**bearer(key), "cookie": cookie}}.items():
+        for number, (method, path) in enumerate(requests(ids)):
+            file = npy(guess(Y, 1 + number % 5 / 2, seed=number))
+            fields = {"upload": ids[0], "group": "otter"}
+            body = {"POST": {"files": {"file": ("pred_otter.npy", file)}, "data": fields}}
+            body["PUT"] = {"content": file}
+            site.http.cookies.clear()
+            request = site.http.build_request(
+                method, path, headers={"host": "board", **headers}, **body.get(method, {})
+            )
+            reply = site.http.send(request)
+            assert reply.status_code < 500 and b"THE SOLUTION" not in reply.content, path
+            if "/admin" in path and "login" not in path and "logout" not in path:
+                assert reply.status_code in (401, 403, 404), path
+            content = CHANCE.sub(b"", reply.content)
+            same_bytes = content == reply.content
+            etag = reply.headers.get("etag") if same_bytes else None
+            replies[who, method, path] = (reply.status_code, etag, content)
+    return replies
+
+
+def pair(tmp_path, other_labels, **rules):
+    """The two walks, from one history whose labels are then corrected in a copy."""
+    rules = {"enrolment": "open", "uploads_per_day": 1000, **rules}
+    first = Site(tmp_path / "first", throttle=0)
+    first.run("add", write_folder(tmp_path / "a", "lab", files=FILES | solution(Y), **rules))
+    with first.start():
+        receipt = first.upload("lab", "otter", guess(Y, 0.2), estimate=0.5).json()
+        rival = first.upload("lab", "heron", guess(1 - Y, 0.5)).json()
+    second = Site(shutil.copytree(first.folder, tmp_path / "second"), throttle=0)
+    folder = write_folder(tmp_path / "b", "lab", files=FILES | solution(other_labels), **rules)
+    second.run("add", folder, "--rescore")
+    walks, scores = [], []
+    for site in (first, second):
+        with closing(sqlite3.connect(site.folder / "labboard-data/labboard.sqlite")) as database:
+            scores.append(database.execute("SELECT score FROM uploads ORDER BY id").fetchall())
+        with site.start():
+            walks.append(walk(site, receipt["key"], [receipt["id"], rival["id"]]))
+    assert scores[0] != scores[1]
+    return walks
+
+
+def differing(walks):
+    assert len(walks[0]) > 500
+    return [request for request in walks[0] if walks[0][request] != walks[1][request]]
+
+
+def test_no_reply_depends_on_sealed_labels(tmp_path):
+    other = np.where(labels(1), 1, 1 - Y)  # another order of the groups, and another class balance
+    assert differing(pair(tmp_path, other)) == []
+
+
+@pytest.mark.parametrize("feedback", ["live", "ladder"])
+def test_no_reply_depends_on_private_labels(tmp_path, feedback):
+    assert differing(pair(tmp_path, np.where(PUBLIC, Y, 1 - Y), feedback=feedback)) == []
+
+
+@pytest.mark.slow
+def test_the_walk_does_notice_labels_that_show(tmp_path):
+    changed = differing(pair(tmp_path, 1 - Y, feedback="live"))
+    assert ("stranger", "GET", "/api/challenges/lab/leaderboard") in changed
+    assert ("group", "GET", "/api/challenges/lab/submissions") in changed
