@@ -4,7 +4,7 @@ PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: run demo test test-all lint bench pin
+.PHONY: run demo test test-slow lint bench pin
 
 run: .venv/installed
 	@$(BIN)/labboard serve --host $(HOST) --port $(PORT)
@@ -15,8 +15,8 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto -m "not slow"
 
-test-all: .venv/installed-dev
-	$(BIN)/pytest -n auto
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n auto -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -19,7 +19,6 @@ class Settings(BaseSettings):
     base_url: str | None = None
     throttle: int = Field(default=600, ge=0)  # lets in a hall of 500 behind one address
     trusted_proxies: str = ""
-    request_log: bool = True
 
     @field_validator("base_url")
     @classmethod

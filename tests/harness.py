@@ -83,7 +83,7 @@ class Site:
         path = {"PATH": f"{LABBOARD.parent}{os.pathsep}{self.env['PATH']}"}
         return self._call(["bash", "-euo", "pipefail", "-c", line], expect, path)
 
-    def start(self, *arguments, command=None, port=0):
+    def start(self, *arguments, command=None, port=0, patience=120):
         """Serve, by default with no bundled lab. `command` replaces `labboard serve --empty`."""
         command = command or [LABBOARD, "serve", "--empty"]
         self.log_file = self.folder / f"server-{secrets.token_hex(3)}.log"
@@ -97,7 +97,7 @@ class Site:
                 start_new_session=True,
             )
         pattern = r"Labboard is at (\S+)\n"
-        eventually(lambda: re.search(pattern, self.log) or self.process.poll() is not None, 120)
+        eventually(lambda: re.search(pattern, self.log) or self.process.poll() is not None, patience)
         assert self.process.poll() is None, self.log
         self.url = f"http://127.0.0.1:{port}" if port else re.search(pattern, self.log)[1]
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)

@@ -40,7 +40,6 @@ class Edge:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self.app = app
         self.prefix = settings.prefix
-        self.log = settings.request_log
         self.buffered = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -59,8 +58,7 @@ class Edge:
             self.buffered -= exchange.buffered
             seconds = time.monotonic() - exchange.began
             monitoring.observe(scope, exchange.status, seconds)
-            if self.log:
-                _log(scope, exchange.status, seconds)
+            _log(scope, exchange.status, seconds)
 
 
 class _Exchange:

@@ -1,0 +1,1 @@
+"""Timings and simulations. Nothing here is a test."""
