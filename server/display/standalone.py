@@ -1,15 +1,22 @@
-"""A board or a table as one HTML file that needs nothing else."""
+"""A board or a table as one HTML file that needs nothing else, not even scripts."""
 
 from collections.abc import Mapping, Sequence
-from html import escape
 from typing import Any
 
+from markupsafe import Markup
+
 from scoring.board import Board
+from server.display import board_view, templating
 
 
 def board(board: Board) -> str:
-    return escape(repr(board))
+    return _file(board.title, "board/export.html", view=board_view.of(board), query="")
 
 
 def table(title: str, rows: Sequence[Mapping[str, Any]]) -> str:
-    return escape(f"{title} {rows}")
+    return _file(title, "rows.html", rows=rows)
+
+
+def _file(title: str, content: str, **values: Any) -> str:
+    style = Markup(templating.static_files()["labboard.css"].decode())
+    return templating.render("standalone.html", title=title, content=content, style=style, **values)

@@ -1,5 +1,35 @@
-"""The pages."""
+"""The public pages, and those that belong to no challenge."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
+
+from server.course import visible
+from server.display import reference
+from server.web import assets, board_page, challenge_page, context, group_page, rendering
 
 router = APIRouter()
+router.include_router(board_page.router)  # the busiest, so it is tried first
+router.include_router(assets.router)
+router.include_router(challenge_page.router)
+router.include_router(group_page.router)
+PHASES = ("open", "upcoming", "closed")
+
+
+@router.get("/")
+async def home(request: Request) -> Response:
+    shelves, site = await context.catalog(request).all(), context.site(request)
+    known = [visible.about(shelf.challenge, site) for shelf in shelves.values()]
+    listed = [about for phase in PHASES for about in known if about.phase == phase]
+    return rendering.page(request, "home.html", challenges=listed)
+
+
+@router.get("/docs")
+def api_reference(request: Request) -> Response:
+    spec = request.app.openapi()
+    return rendering.page(
+        request,
+        "reference.html",
+        description=spec["info"]["description"],
+        operations=reference.operations(spec),
+        shapes=reference.shapes(spec),
+        errors=reference.errors(spec),
+    )

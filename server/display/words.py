@@ -1,0 +1,56 @@
+"""How pages write counts, sizes, times and messages."""
+
+import base64
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from markupsafe import Markup, escape
+
+
+def count(number: int, noun: str = "") -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}" if noun else f"{number:,}"
+
+
+def size(number: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if number < 999.5:
+            return f"{number:.3g} {unit}"
+        number /= 1000
+    return f"{number:.3g} GB"
+
+
+def moment(when: datetime | str, seconds: bool = False, local: bool = True) -> Markup:
+    """In its own zone. A script rewrites a `local` one in the reader's."""
+    when = datetime.fromisoformat(when) if isinstance(when, str) else when
+    clock = f"{when:%H:%M:%S}" if seconds else f"{when:%H:%M}"
+    mark = f' data-local="{"seconds" if seconds else "minutes"}"' if local else ""
+    text = escape(f"{when.day} {when:%b %Y}, {clock} {when:%Z}")
+    return Markup(f'<time datetime="{when.isoformat()}"{mark}>{text}</time>')
+
+
+def sentence(text: str) -> str:
+    """Unlike `capitalize`, this leaves "macro F1" its F."""
+    return text[:1].upper() + text[1:]
+
+
+def message(text: str) -> Markup:
+    """Messages are also written for terminals, with `backticks` around what is typed."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+
+
+def as_file(content: str | bytes, media_type: str = "text/plain") -> str:
+    """A link's address that holds the file itself, for secrets that the server does not keep."""
+    data = content.encode() if isinstance(content, str) else content
+    return f"data:{media_type};charset=utf-8;base64,{base64.b64encode(data).decode()}"
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "counted": count,
+    "size": size,
+    "moment": moment,
+    "sentence": sentence,
+    "message": message,
+    "as_file": as_file,
+}
