@@ -56,6 +56,8 @@ def withdraw(course: Course, slug: str, round: int | None = None) -> str:
         left = [r for r in challenge.rounds if r.number != round]
         still_final = bool(left) and left[-1].final
         revise(connection, slug, closed_at=challenge.closed_at if still_final else None)
+        if challenge.final and _past_deadline(challenge):  # or it would be published again
+            revise(connection, slug, settled_deadline=challenge.deadline)
         now = f" The board shows round {left[-1].number}." if left else ""
         return audit.log(connection, slug, f"Withdrew round {round} of {slug}.{now}")
 
@@ -132,10 +134,7 @@ def _store(connection: Connection, challenge: Challenge, draft: Draft) -> None:
     row = {"slug": challenge.slug, "round": board.round, "at": time.time(), "final": board.final}
     contents = {"basis": challenge.basis, "board": asdict(board), "details": draft.details}
     connection.execute(insert(publications), row | contents)
-    settled = board.final and _past_deadline(challenge)
-    revise(
-        connection, challenge.slug, **{"settled_deadline": challenge.deadline} if settled else {}
-    )
+    revise(connection, challenge.slug)
     audit.log(connection, challenge.slug, describe(board))
 
 

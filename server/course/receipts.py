@@ -12,6 +12,11 @@ from server.course import admission, clock, keys
 from server.course.challenge import Challenge
 from server.store.tables import groups, uploads
 
+# What became of a file that came without its key.
+HELD = "Your file is held with its time, and counts if your instructor accepts it."
+NOT_HELD = "Too many files are waiting under this codename to hold yours: tell your instructor."
+STORED = "This very file is already held as the group's latest upload."
+
 _AFTER = (
     select(groups, *uploads.c["at", "late", "excluded", "feedback", "improved"])
     .join(uploads)
@@ -128,14 +133,9 @@ def rehearsal(sender: admission.Sender, notes: tuple[str, ...]) -> Rehearsal:
     return Rehearsal(codename=sender.codename, notes=notes, message=message)
 
 
-def taken(codename: str, held: bool) -> Refusal:
-    kept = (
-        "Your file is held with its time, and counts if your instructor accepts it"
-        if held
-        else "Too many files are waiting under this codename to hold yours, so tell your instructor"
-    )
+def taken(codename: str, fate: str) -> Refusal:
     return Refusal(
         "codename_taken",
         f"The codename {codename} is claimed. If it is yours, send your key: {keys.HOW_TO_SEND}."
-        f" If not, choose another. Lost the key? {kept}.",
+        f" If not, choose another. Lost the key? {fate}",
     )

@@ -145,18 +145,20 @@ class _Entry:
         """Keep a file that came without its key, with its time, for the instructor to accept."""
         query = select(uploads).filter_by(group_id=group.id, held=True).order_by("at")
         held, late = self.connection.execute(query).all(), self.late(group)
-        if self.scored.digest in (group.latest_digest, *(other.digest for other in held)):
-            return receipts.taken(group.codename, held=True)
+        if self.scored.digest == group.latest_digest:
+            return receipts.taken(group.codename, receipts.STORED)
+        if any(self.scored.digest == other.digest for other in held):
+            return receipts.taken(group.codename, receipts.HELD)
         admission.check_storage(self.challenge, self.stored_bytes)
         if len(held) >= MAX_HELD:
             # A sender may push out only their own files, and no on-time one with a late one.
             own = [h for h in held if h.address == self.upload.address and h.late >= late]
             if not own:
-                return receipts.taken(group.codename, held=False)
+                return receipts.taken(group.codename, receipts.NOT_HELD)
             self.connection.execute(delete(uploads).filter_by(id=own[0].id))
             self.stored_bytes -= own[0].size
         self.store(group, new_id(), Step(None, None), late=late, held=True)
-        return receipts.taken(group.codename, held=True)
+        return receipts.taken(group.codename, receipts.HELD)
 
     def store(self, group: Row[Any], upload_id: str, step: Step, late: bool, held: bool) -> None:
         upload, scored = self.upload, self.scored

@@ -56,7 +56,7 @@ challenges = Table(
     Column("stored_bytes", BigInteger, nullable=False),
     Column("archived", Boolean, nullable=False),
     Column("closed_at", Double),  # by a final publication
-    Column("settled_deadline", Double),  # the deadline that has had its final publication
+    Column("settled_deadline", Double),  # one whose final publication was withdrawn
 )
 
 materials = Table(
