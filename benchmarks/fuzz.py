@@ -35,7 +35,7 @@ TASKS = [
     Task(METRICS["rmse"], 3, train_rows=4),
 ]
 SPLITS = [{}, {"time": "day"}, {"group_by": "who"}, {"time": "day", "group_by": "who"}]
-SCRATCH = tempfile.TemporaryDirectory()
+ZIP = Path(tempfile.mkdtemp(prefix="fuzz-"), "export.zip")
 
 
 def values(data: bytes) -> None:
@@ -78,10 +78,9 @@ def filename(data: bytes) -> None:
 
 def export(data: bytes) -> None:
     # Few mutations leave a zip whole, so other inputs are packed: name, NUL, content, NUL, ...
-    path = Path(SCRATCH.name, "export.zip")
-    path.write_bytes(data if data.startswith(b"PK") else packed(data))
+    ZIP.write_bytes(data if data.startswith(b"PK") else packed(data))
     grouping = Grouping()
-    with suppress(Refusal), open_export([path], 1000) as found:
+    with suppress(Refusal), open_export([ZIP], 1000) as found:
         for handin in found.handins:
             with suppress(Refusal):
                 placement = grouping.place(handin, handin.read().hex())

@@ -148,7 +148,7 @@ def _is_header(row: list[str], below: list[list[str]], numeric: list[int]) -> bo
         return True
     if counts_from_zero(row):
         # Among whole numbers this may be data. Only the expected length can tell.
-        return any(is_word(cell) or "." in cell for other in below for cell in other)
+        return any(cell.strip("-0123456789") for other in below for cell in other)
     names = [cell for cell in row if cell]
     return all(map(is_word, names)) and not any(row[-1:] == other[-1:] != [""] for other in below)
 

@@ -94,7 +94,7 @@ def read_table(data: bytes, max_cells: int = MAX_CELLS) -> Table:
         raise _ragged(layout.skip + 1, len(header))
     # Spreadsheets pad a table with columns that have neither a name nor a value.
     used = [i for i, column in enumerate(columns) if any(column) or (header and header[i])]
-    if not used:
+    if not used or not columns[0]:
         raise _no_rows()
     table = Table(
         header and [header[i] for i in used], [columns[i] for i in used], layout.delimiter
