@@ -1,5 +1,6 @@
 """The `labboard` command. Each command imports what it needs, so that the others start fast."""
 
+import os
 import sys
 
 import typer
@@ -19,6 +20,8 @@ for module in (operations, challenges, results, groups, student):
 
 
 def main() -> None:
+    # Before NumPy loads. Its threads spin, which slows a busy machine several times over.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app()
     except Refusal as refusal:
