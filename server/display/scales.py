@@ -51,6 +51,6 @@ def usual(values: Sequence[float], slack: float = 0) -> tuple[float, float]:
         return ordered[0], ordered[-1]
     quarter = len(ordered) // 4
     lower, upper = ordered[quarter], ordered[-1 - quarter]
-    reach = max(3 * (upper - lower), slack, 0.1 * abs(upper))
+    reach = max(3 * (upper - lower), slack, 0.25 * abs(upper))
     kept = [value for value in ordered if lower - reach <= value <= upper + reach]
     return kept[0], kept[-1]

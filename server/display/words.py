@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Callable
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -19,6 +20,13 @@ def size(number: float) -> str:
             return f"{number:.3g} {unit}"
         number /= 1000
     return f"{number:.3g} GB"
+
+
+def signed(value: float, *alike: float) -> str:
+    """With its sign, and as many decimals as the finest of it and those `alike`."""
+    decimals = max(-int(Decimal(f"{one:g}").as_tuple().exponent) for one in (value, *alike))
+    form = f"+.{decimals}f" if 0 <= decimals <= 8 else "+g"
+    return format(value, form).replace("-", "\N{MINUS SIGN}")
 
 
 def moment(when: datetime | str, seconds: bool = False, local: bool = True) -> Markup:
@@ -37,7 +45,7 @@ def sentence(text: str) -> str:
 
 def message(text: str) -> Markup:
     """Messages are also written for terminals, with `backticks` around what is typed."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def as_file(content: str | bytes, media_type: str = "text/plain") -> str:
@@ -49,6 +57,7 @@ def as_file(content: str | bytes, media_type: str = "text/plain") -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "counted": count,
     "size": size,
+    "signed": signed,
     "moment": moment,
     "sentence": sentence,
     "message": message,

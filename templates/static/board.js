@@ -3,6 +3,7 @@
 
 {
   const POLL_MILLISECONDS = 2000;
+  const FIRST_SCREEN = 10; // rows
 
   const markMine = () => {
     const codename = labboard.mine();
@@ -11,8 +12,11 @@
       [...document.querySelectorAll(selector)].find((name) => name.textContent === codename);
     find(".plot circle title")?.parentNode.classList.add("mine");
     const name = find(".board tr:not(.baseline) bdi");
-    if (!name || name.closest(".mine")) return;
-    name.closest("tr").classList.add("mine");
+    const row = name?.closest("tr");
+    document.getElementById("to-mine").hidden = !(row?.sectionRowIndex >= FIRST_SCREEN);
+    if (!row || row.id === "mine") return;
+    row.id = "mine";
+    row.classList.add("mine");
     const tag = Object.assign(document.createElement("span"), { className: "tag on" });
     tag.textContent = "you";
     name.parentNode.append(" ", tag);

@@ -1,0 +1,159 @@
+"""What the pages' routes answer. These need no browser."""
+
+import html
+import json
+import re
+import socket
+import subprocess
+import sys
+import time
+from datetime import UTC, datetime
+
+import httpx
+import pytest
+
+from tests.harness import TOKEN, Site, eventually, guess, labels, npy
+
+Y = labels()
+AS_A_BROWSER = {"accept": "text/html"}
+
+
+@pytest.fixture
+def client(served):
+    """With cookies of its own."""
+    with httpx.Client(base_url=served.url, headers=AS_A_BROWSER, trust_env=False) as client:
+        yield client
+
+
+def shown(site, slug, name):
+    page = site.http.get(f"/challenges/{slug}").text
+    return html.unescape(re.search(rf'<pre id="{name}"[^>]*>(.*?)</pre>', page, re.DOTALL)[1])
+
+
+def test_the_curl_lines_run_as_shown(served):
+    slug = served.create()
+    (served.folder / "pred_otter.npy").write_bytes(npy(guess(Y)))
+    key = json.loads(served.shell(shown(served, slug, "curl-first")).stdout)["key"]
+    (served.folder / "pred_otter.npy").write_bytes(npy(guess(Y, 2)))
+    later = shown(served, slug, "curl-key")
+    assert json.loads(served.shell(later.replace("YOUR_KEY", key)).stdout)["new"]
+    assert shown(served, slug, "windows-key") == later.replace("curl", "curl.exe", 1)
+
+
+@pytest.mark.parametrize("rules", [{}, {"join_code": "JOIN_CODE"}, {"enrolment": "invite"}])
+def test_the_python_lines_run_as_shown_and_keep_the_key(served, tmp_path, rules):
+    slug = served.create(**rules)
+    invite = served.act(slug, "invites", count=1)["rows"][0]["key"]
+    code = shown(served, slug, "python").replace("YOUR_KEY", invite)
+
+    def run(values):
+        (tmp_path / "pred_otter.npy").write_bytes(npy(values))
+        command = [sys.executable, "-I", "-S", "-c", code]  # the standard library alone
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    assert "Received for otter" in run(guess(Y)).stdout
+    assert "replaces your upload" in run(guess(Y, 2)).stdout
+    refused = run(Y[:9])
+    assert refused.returncode == 1
+    assert re.fullmatch(r"RuntimeError: .*400.*", refused.stderr.splitlines()[-1])
+
+
+def test_the_form_answers_with_the_status_and_records_a_refusal(served, client):
+    slug = served.create()
+
+    def send(values):
+        files = {"file": ("pred_otter.npy", npy(values))}
+        return client.post(f"/challenges/{slug}/submissions", files=files)
+
+    assert send(Y[:9]).status_code == 422
+    refusals = served.admin("GET", f"/challenges/{slug}/groups").json()["refusals"]
+    assert [refusal["code"] for refusal in refusals] == ["wrong_length"]
+    first = send(guess(Y))
+    assert (first.status_code, first.headers["cache-control"]) == (201, "no-store")
+    assert f"Path=/challenges/{slug};" in first.headers["set-cookie"]
+    assert "HttpOnly" in first.headers["set-cookie"]
+    assert send(guess(Y)).status_code == 200
+
+
+@pytest.mark.parametrize("form", ["submissions", "key", "forget", "choice", "login", "logout"])
+def test_a_form_from_another_site_is_refused(served, client, form):
+    start = "/admin" if form.startswith("log") else f"/challenges/{served.create()}"
+    reply = client.post(f"{start}/{form}", headers={"sec-fetch-site": "cross-site"})
+    assert reply.status_code == 403
+    assert "set-cookie" not in reply.headers
+
+
+def test_a_sign_in_link_works_once_but_can_be_clicked_again(served, client):
+    link = served.run("login-link").stdout.strip()
+    for _ in range(2):
+        assert "Bundled labs" in client.get(link, follow_redirects=True).text
+    client.cookies.clear()
+    assert client.get(link).status_code == 403
+
+
+def test_signing_in_leads_back_only_into_the_console(client):
+    for back, place in (("/admin/audit", "/admin/audit"), ("//example.invalid", "/admin")):
+        reply = client.post("/admin/login", data={"token": TOKEN, "back": back})
+        assert reply.headers["location"] == place
+
+
+def test_signing_out_ends_the_sign_in_and_not_just_the_cookie(client):
+    client.post("/admin/login", data={"token": TOKEN})
+    cookies = dict(client.cookies)
+    client.post("/admin/logout")
+    client.cookies.update(cookies)
+    assert client.get("/admin").status_code == 401
+
+
+def test_a_new_token_is_shown_and_signs_everyone_out(tmp_path):
+    with Site(tmp_path, admin_token=None) as site:
+        site.start().http.get(site.run("login-link").stdout.strip())
+        assert "Replace the token" in site.http.get("/admin").text
+        token = re.search(r"<code>(\w+)</code>", site.http.post("/admin/admin-token").text)[1]
+        assert site.http.get("/admin").status_code == 401
+        assert site.http.post("/admin/login", data={"token": token}).status_code == 303
+
+
+def test_static_files_are_kept_for_good_only_under_their_hash(client):
+    link = re.search(r'href="(/static/labboard.css[^"]+)"', client.get("/").text)[1]
+    assert "immutable" in client.get(link).headers["cache-control"]
+    assert client.get("/static/labboard.css").headers["cache-control"] == "no-cache"
+    assert client.get("/favicon.ico").status_code == 200
+    assert client.get("/self-check").headers["location"] == "/self-check/"
+    for missing in ("/static/base.html", "/static/..%2Fbase.html", "/self-check/__init__.py"):
+        assert client.get(missing).status_code == 404
+
+
+@pytest.mark.slow
+def test_cached_pages_follow_the_clock(served, client):
+    soon = datetime.fromtimestamp(time.time() + 5, UTC).isoformat()
+    opening = served.create(files={"README.md": b"The secret task."}, opens=soon)
+    closing = served.create(deadline=soon)
+    assert "secret task" not in client.get(f"/challenges/{opening}").text
+    assert "Uploads have closed" not in client.get(f"/challenges/{closing}/leaderboard").text
+    eventually(lambda: "secret task" in client.get(f"/challenges/{opening}").text)
+    assert "Uploads have closed" in client.get(f"/challenges/{closing}/leaderboard").text
+
+
+def test_every_address_keeps_to_the_sub_path(tmp_path):
+    with Site(tmp_path, base_url="http://course.invalid/lab") as site:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        site.start(port=port)
+        slug = site.create(files={"README.md": b"[x](files/x.txt)", "files/x.txt": b"x"})
+        site.upload(slug, "otter", guess(Y))
+        site.act(slug, "publications")
+        signed_in = site.http.post("/lab/admin/login", data={"token": TOKEN})
+        assert signed_in.headers["location"] == "/lab/admin"
+        seen, waiting = set(), {"/lab/"}
+        while waiting:
+            seen.add(path := waiting.pop())
+            reply = site.http.get(path)
+            assert reply.status_code == 200, path
+            if "/self-check" in path or "content-disposition" in reply.headers:
+                continue
+            for kind, link in re.findall(r' (href|src|\w*action)="([^"#]+)', reply.text):
+                link = html.unescape(link).removeprefix("http://course.invalid")
+                assert link.startswith("/lab/"), (path, link)
+                waiting |= {link} - seen if "action" not in kind else set()
+        assert len(seen) > 30
