@@ -1,52 +1,18 @@
 """Running the application on uvicorn."""
 
-import asyncio
 import socket
 from contextlib import suppress
 
 import uvicorn
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.supervisors import Multiprocess
 
 from scoring.refusal import Refusal
 from server.settings import Settings
+from server.web.connection import Connection
 
-MAX_HEAD_BYTES = 65_536
-HEAD_SECONDS = 20
+KEEP_ALIVE_SECONDS = 60
+UNREAD_SECONDS = 60  # for a client that takes none of its reply
 STOP_SECONDS = 25  # for requests under way; under the 30 that systemd and Compose are given
-
-
-class _Connection(HttpToolsProtocol):
-    """uvicorn bounds neither the size of a request's head nor the time that it takes."""
-
-    _head_bytes = 0
-    _head_timer: asyncio.TimerHandle | None = None
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._head_timer = self.loop.call_later(HEAD_SECONDS, transport.close)
-
-    def data_received(self, data: bytes) -> None:
-        self._head_bytes += len(data)
-        super().data_received(data)
-        if self._head_bytes > MAX_HEAD_BYTES and not self.transport.is_closing():
-            self.send_400_response(f"A request's headers may have {MAX_HEAD_BYTES:,} bytes.")
-        elif self._head_bytes and not self._head_timer and self._is_idle():
-            self._head_timer = self.loop.call_later(HEAD_SECONDS, self.transport.close)
-
-    def on_headers_complete(self) -> None:
-        self._head_bytes = 0
-        if self._head_timer:
-            self._head_timer.cancel()
-            self._head_timer = None
-        super().on_headers_complete()
-
-    def on_body(self, body: bytes) -> None:
-        self._head_bytes = 0
-        super().on_body(body)
-
-    def _is_idle(self) -> bool:
-        return self.cycle is None or self.cycle.response_complete
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -61,6 +27,8 @@ def listen(host: str, port: int) -> socket.socket:
             " --port 8001, or with make, PORT=8001.",
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # Linux
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNREAD_SECONDS * 1000)
     return listener
 
 
@@ -70,7 +38,7 @@ def run(listener: socket.socket, settings: Settings, workers: int) -> None:
         "server.web.app:create",
         factory=True,
         workers=workers,
-        http=_Connection,
+        http=Connection,
         ws="none",
         lifespan="on",
         log_level="warning",
@@ -78,7 +46,7 @@ def run(listener: socket.socket, settings: Settings, workers: int) -> None:
         server_header=False,
         proxy_headers=bool(settings.trusted_proxies),
         forwarded_allow_ips=settings.trusted_proxies,
-        timeout_keep_alive=60,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=STOP_SECONDS,
         timeout_worker_healthcheck=30,
     )
