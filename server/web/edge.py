@@ -16,7 +16,7 @@ SMALL_BODY = 65_536  # unless the route allows more
 STALL_SECONDS = 20
 MIN_BYTES_PER_SECOND = 2000  # far below a poor phone connection
 LINGER_SECONDS = 3
-MAX_BUFFERED = 500_000_000  # all strangers' bodies in this process together
+MAX_BUFFERED = 300_000_000  # all bodies in this process's memory together
 
 POLICY = (
     b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:;"
@@ -41,6 +41,7 @@ class Edge:
         self.app = app
         self.prefix = settings.prefix
         self.buffered = 0
+        self.arriving: dict[_Exchange, None] = {}  # whose bodies are not yet whole, oldest first
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,10 +56,28 @@ class Edge:
         try:
             await self.app(scope, exchange.receive, exchange.send)
         finally:
-            self.buffered -= exchange.buffered
+            self.release(exchange)
             seconds = time.monotonic() - exchange.began
             monitoring.observe(scope, exchange.status, seconds)
             _log(scope, exchange.status, seconds)
+
+    def hold(self, exchange: "_Exchange", size: int) -> None:
+        """Count bytes that came. The oldest unfinished bodies make room, since refusing the
+        newest would let someone who never finishes keep everyone else out."""
+        exchange.buffered += size
+        self.buffered += size
+        self.arriving[exchange] = None
+        while self.arriving and self.buffered > max(MAX_BUFFERED, exchange.allowed):
+            oldest = next(iter(self.arriving))
+            oldest.give_way()
+            self.release(oldest)
+        if not exchange.unread:
+            self.arriving.pop(exchange, None)
+
+    def release(self, exchange: "_Exchange") -> None:
+        self.arriving.pop(exchange, None)
+        self.buffered -= exchange.buffered
+        exchange.buffered = 0
 
 
 class _Exchange:
@@ -69,6 +88,8 @@ class _Exchange:
         self.began = time.monotonic()
         self.allowed, self.why, self.in_memory = SMALL_BODY, "", True
         self.received = self.buffered = 0
+        self.gave_way = False
+        self._waiting: asyncio.Timeout | None = None
         self.status = 499  # until there is a reply: the client hung up
         headers = dict(scope["headers"])
         self.declared = int(headers.get(b"content-length", 0))
@@ -78,27 +99,33 @@ class _Exchange:
         if not self.unread:
             return await self._receive()
         self._check_size(self.declared)
+        self._check_room()
         earned = self.received / MIN_BYTES_PER_SECOND - (time.monotonic() - self.began)
         try:
-            async with asyncio.timeout(STALL_SECONDS + min(earned, 0)):
+            async with asyncio.timeout(STALL_SECONDS + min(earned, 0)) as self._waiting:
                 message = await self._receive()
         except TimeoutError:
+            self._check_room()
             raise Refusal(
                 "too_slow",
                 f"The upload stalled after {self.received:,} bytes, so nothing was stored."
                 " Check your connection and send it again.",
             ) from None
+        finally:
+            self._waiting = None
         size = len(message.get("body", b""))
         self.unread = message.get("more_body", False)
         self.received += size
         self._check_size(self.received)
         if self.in_memory:
-            self.buffered += size
-            self.edge.buffered += size
-            # Small files, which are most, get through whatever else is being sent.
-            if self.edge.buffered > MAX_BUFFERED and self.received > 1_000_000:
-                raise Refusal("throttled", "The server is busy. Try again shortly.", retry_after=5)
+            self.edge.hold(self, size)
+            self._check_room()
         return message
+
+    def give_way(self) -> None:
+        self.gave_way = True
+        if self._waiting and not self._waiting.expired():
+            self._waiting.reschedule(0)
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
@@ -106,7 +133,7 @@ class _Exchange:
             added = [header for header in DEFAULT_HEADERS.items() if header[0] not in given]
             closing = [(b"connection", b"close")] if self.unread else []
             message["headers"] = [*message["headers"], *added, *closing]
-        elif self.unread and not message.get("more_body"):
+        elif self.unread and not self.gave_way and not message.get("more_body"):
             # Closing on a client that is still sending would reset it before it reads the reply.
             await self._send({**message, "more_body": True})
             with suppress(TimeoutError):
@@ -115,6 +142,11 @@ class _Exchange:
                         pass
             message = {"type": "http.response.body"}
         await self._send(message)
+
+    def _check_room(self) -> None:
+        if self.gave_way:
+            busy = "Too much is being sent at once, so nothing was stored. Try again shortly."
+            raise Refusal("throttled", busy, retry_after=5)
 
     def _check_size(self, size: int) -> None:
         if size > self.allowed:
