@@ -99,6 +99,9 @@ async def counted(request: Request, refusal: Refusal) -> Refusal:
 def _as_refusal(request: Request, error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, Refusal | OSError):
+        # FastAPI wraps whatever goes wrong while it reads a form.
+        return _as_refusal(request, error.__cause__)
     if isinstance(error, OSError):
         log.error("%s", error)
         return Refusal(
