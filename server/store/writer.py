@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from server.store.database import Database, Unavailable
+from server.store.database import Database
 
 T = TypeVar("T")
 Job = tuple[Callable[[Connection], Any], Future[Any]]
@@ -21,6 +21,7 @@ class Writer:
     def __init__(self, database: Database, harmless: type[Exception]) -> None:
         self._database = database
         self._harmless = harmless
+        self.has_failed = False  # for want of storage; whoever finds that mended resets it
         self._waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self._thread.start()
@@ -51,7 +52,9 @@ class Writer:
             with self._database.write() as connection:
                 outcomes = [self._attempt(work, connection) for work, _ in jobs]
         except Exception as error:
-            if len(jobs) > 1 and not isinstance(error, Unavailable):
+            if isinstance(error, OSError):
+                self.has_failed = True
+            elif len(jobs) > 1:
                 for job in jobs:  # one faulty job must not fail its neighbours
                     self._commit([job])
                 return

@@ -4,10 +4,12 @@ import mimetypes
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, Response
+from fastapi.concurrency import run_in_threadpool
 
 from scoring.board import Board
 from scoring.refusal import Refusal
 from server.course import downloads, groups, reports, visible
+from server.course.health import try_writing
 from server.display import exports
 from server.web import context, replies
 from server.web.replies import Body
@@ -117,6 +119,8 @@ def own_report(request: Request, slug: str) -> reports.Report:
 async def health(request: Request) -> dict[str, str]:
     """200 once the service can take uploads."""
     await context.catalog(request).all()
+    if (course := context.course(request)).writer.has_failed:
+        await run_in_threadpool(try_writing, course)
     return {"status": "ok"}
 
 
