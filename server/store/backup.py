@@ -3,15 +3,16 @@
 So an old backup is brought up to date by the same migrations as any database.
 """
 
+import errno
+import hashlib
 import os
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, delete, func, insert, select
+from sqlalchemy import URL, Connection, delete, func, insert, inspect, select
 
 from server.store import schema, tables
 from server.store.database import Database, Unavailable
@@ -24,12 +25,15 @@ def save(database: Database, file: Path) -> Counts:
     """One snapshot, while uploads go on. The file appears only once it is whole."""
     if file.exists():
         raise Unavailable(f"{file} exists. Name a new file: a backup never replaces one.")
+    if not file.parent.is_dir():
+        raise Unavailable(f"There is no folder {file.parent}. Make it first.")
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".labboard-") as directory:
         plain, packed = Path(directory) / MEMBER, Path(directory) / "backup.zip"
         with closing(Database(URL.create("sqlite", database=str(plain)))) as copy:
             schema.prepare(copy, create=True)
             with database.read() as source, copy.write() as target:
                 counts = _copy(source, target)
+            _verify(copy, f"The database at {database.place}")  # now, not on the day of need
         packed.touch(mode=0o600)
         with zipfile.ZipFile(packed, "w") as archive:
             archive.write(plain, MEMBER)
@@ -56,16 +60,41 @@ def restore(file: Path, database: Database) -> Counts:
 
 @contextmanager
 def _opened(file: Path) -> Iterator[Database]:
-    with tempfile.TemporaryDirectory() as directory:
+    with file.open("rb") as stream, tempfile.TemporaryDirectory() as directory:
         try:
-            with zipfile.ZipFile(file) as archive:
+            with zipfile.ZipFile(stream) as archive:
                 plain = archive.extract(MEMBER, directory)  # checks its CRC
-        except (zipfile.BadZipFile, KeyError, EOFError, zlib.error, RuntimeError) as error:
+        except Exception as error:  # zipfile raises a dozen unrelated types on damaged input
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise Unavailable(f"{directory} has no room to unpack it. Set TMPDIR.") from None
             raise Unavailable(f"{file} is damaged, or not a Labboard backup: {error}") from None
         with closing(Database(URL.create("sqlite", database=plain))) as backup:
             backup.place = str(file)
             schema.prepare(backup, create=False)
+            _verify(backup, str(file))
             yield backup
+
+
+def _verify(copy: Database, name: str) -> None:
+    with copy.read() as connection:
+        if faults := list(_faults(connection)):
+            raise Unavailable(f"{name} is damaged: {'; '.join(faults[:5])}.")
+
+
+def _faults(connection: Connection) -> Iterator[str]:
+    if missing := tables.metadata.tables.keys() - inspect(connection).get_table_names():
+        yield f"it has no table {min(missing)}"
+        return
+    if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
+        yield f"a row of {orphan.table} belongs to none of {orphan.parent}"
+    materials, uploads, files = tables.materials, tables.uploads, tables.upload_files
+    for query in (
+        select(materials.c.slug + "/" + materials.c.path, materials.c.digest, materials.c.data),
+        select("upload " + uploads.c.id, uploads.c.digest, files.c.data).outerjoin(files),
+    ):
+        for name, digest, data in connection.execute(query):
+            if data is None or hashlib.sha256(data).hexdigest() != digest:
+                yield f"{name} does not match its checksum"
 
 
 def _copy(source: Connection, target: Connection) -> Counts:

@@ -46,7 +46,8 @@ def _migrate(database: Database) -> None:
     """Processes that start together take turns."""
     from alembic import command, config
 
-    with database.write() as connection:
+    # Closed whatever happens, so that the next connection has foreign keys on again.
+    with closing(database), database.write() as connection:
         found = version(connection)
         if found is not None and found not in known_versions():
             raise Unavailable(
@@ -65,7 +66,6 @@ def _migrate(database: Database) -> None:
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
         command.upgrade(settings, "head")
-    database.close()  # the next connection has foreign keys on again
 
 
 def _create_file(file: Path) -> None:
