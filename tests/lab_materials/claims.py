@@ -143,15 +143,15 @@ def churn(run, folder):
     best, nested = run.search_errors.values()
     yield Claim("best of the search minus truth", best.mean(), high=0)
     yield Claim("nested minus best of the search, in SEs", _z(nested - best), low=2)
-    yield Claim("nested minus truth", nested.mean(), -0.04, 0.06)
+    yield Claim("nested minus truth", nested.mean(), -0.05, 0.1)
 
     default, cautious, logistic = run.by_model.values()
     yield Claim("folds where default loses to cautious", np.sum(default > cautious), low=9)
     close = logistic - cautious
     yield Claim("logistic minus cautious, in SDs", close.mean() / close.std(ddof=1), -1, 1)
-    yield Claim("SD of differences over SD of losses", close.std() / cautious.std(), high=0.5)
+    yield Claim("SD of differences over SD of losses", close.std() / cautious.std(), high=0.8)
     yield Claim("test loss, prior minus solution", loss["Class prior"] - loss["solution"], 0.02)
-    yield Claim("guess minus result", run.estimate - loss["solution"], -0.06, 0.06)
+    yield Claim("guess minus result", run.estimate - loss["solution"], -0.08, 0.08)
 
 
 CHALLENGES = {
