@@ -18,7 +18,7 @@ from server.store.tables import challenges, groups, refusals, uploads
 def find(connection: Connection, slug: str, name: str) -> Row[Any]:
     """By its id, which an unused invite also has, or by codename."""
     group = None
-    if "\x00" not in name:
+    if "\x00" not in slug + name:  # which PostgreSQL refuses even in a query
         by_id = connection.execute(keys.GROUPS.where(groups.c.slug == slug, groups.c.id == name))
         group = by_id.first() or keys.named(connection, slug, codenames.fold(name.strip()))
     if group is None:
@@ -28,7 +28,7 @@ def find(connection: Connection, slug: str, name: str) -> Row[Any]:
 
 def find_upload(connection: Connection, slug: str, upload_id: str) -> Row[Any]:
     query = select(uploads, groups.c.codename).join(groups).where(groups.c.slug == slug)
-    if upload_id.isalnum() and (
+    if "\x00" not in slug + upload_id and (
         upload := connection.execute(query.where(uploads.c.id == upload_id)).first()
     ):
         return upload
