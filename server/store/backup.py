@@ -104,8 +104,8 @@ def _copy(source: Connection, target: Connection) -> Counts:
             continue
         at_once = 8 if "data" in table.c else 1000  # files may be large
         rows = source.execute(select(table), execution_options={"yield_per": at_once})
-        for batch in rows.mappings().partitions(at_once):
-            target.execute(insert(table), batch)
+        for batch in rows.partitions(at_once):
+            target.execute(insert(table), [row._asdict() for row in batch])
         count = select(func.count()).select_from(table)
         counts[table.name] = target.execute(count).scalar_one()
         if counts[table.name] != source.scalar(count):
