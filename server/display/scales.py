@@ -21,7 +21,7 @@ class Scale:
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high
 
-    def ticks(self, most: int = 5) -> Ticks:
+    def ticks(self, most: int = 6) -> Ticks:
         """Round values, with as many decimals each as the step needs."""
         rough = (self.high - self.low) / most
         power = 10.0 ** math.floor(math.log10(rough))

@@ -64,7 +64,7 @@ def axis(scale: Scale) -> Markup:
     """The heading of a column of intervals."""
     labels = (
         _text(text, f'x="{at:.1f}%" y="80%" text-anchor="middle"')
-        for at, text in scale.ticks()
+        for at, text in scale.ticks(5)
         if 3 < at < 97  # or it would run into the next column
     )
     return Markup(f'<svg class="axis" aria-hidden="true">{"".join(labels)}</svg>')

@@ -22,6 +22,11 @@ def size(number: float) -> str:
     return f"{number:.3g} GB"
 
 
+def roughly(value: float) -> str:
+    """Two digits of its size, as 1200 and not 1.2e+03."""
+    return f"{float(f'{abs(value):.2g}'):g}"
+
+
 def signed(value: float, *alike: float) -> str:
     """With its sign, and as many decimals as the finest of it and those `alike`."""
     decimals = max(-int(Decimal(f"{one:g}").as_tuple().exponent) for one in (value, *alike))
@@ -57,6 +62,7 @@ def as_file(content: str | bytes, media_type: str = "text/plain") -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "counted": count,
     "size": size,
+    "roughly": roughly,
     "signed": signed,
     "moment": moment,
     "sentence": sentence,

@@ -3,8 +3,9 @@
 import time
 from functools import partial
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
+from starlette.routing import Route
 
 from server.course import standing, visible
 from server.course.challenge import Challenge
@@ -12,12 +13,10 @@ from server.display import board_view
 from server.web import api, context, rendering, replies
 from server.web.replies import Body
 
-router = APIRouter()
 
-
-@router.get("/challenges/{slug}/leaderboard")
-async def leaderboard(request: Request, slug: str) -> Response:
-    shelf, now = await context.catalog(request).get(slug), time.time()
+async def leaderboard_page(request: Request) -> Response:
+    request.scope["route"] = ROUTE  # names it in the metrics; FastAPI does so only for its own
+    shelf, now = await context.catalog(request).get(request.path_params["slug"]), time.time()
     round, projector, query = None, False, ""
     if request.scope["query_string"]:
         round = api.asked_round(request)
@@ -29,6 +28,10 @@ async def leaderboard(request: Request, slug: str) -> Response:
     # All that the clock alone can change.
     phase = shelf.challenge.upcoming(now), standing.is_over(shelf.challenge, None, now)
     return replies.send(request, await shelf.board_view(("page", round, projector, phase), make))
+
+
+# A plain route: FastAPI's handling of parameters would be a third of the time of a cached read.
+ROUTE = Route("/challenges/{slug}/leaderboard", leaderboard_page)
 
 
 def _render(

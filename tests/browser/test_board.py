@@ -23,10 +23,10 @@ def test_a_live_board_updates_by_itself_and_keeps_the_search_and_the_focus(serve
     page.get_by_role("searchbox").fill("walrus")
     reads(page, "No codename matches")
 
-    page.get_by_role("link", name="Projector view").focus()
+    page.get_by_role("link", name="CSV").focus()
     served.admin("POST", f"/challenges/{slug}/publications?final=true")
     reads(page, "Final results")
-    expect(page.get_by_role("link", name="Projector view")).to_be_focused()
+    expect(page.get_by_role("link", name="CSV")).to_be_focused()
     eventually(lambda: f"/challenges/{slug}/leaderboard 304" in served.log)
 
 
@@ -47,12 +47,21 @@ def test_earlier_rounds_stay_viewable_on_the_projector_too(served, open_page):
 
 
 @pytest.mark.slow
-def test_a_board_of_300_weighs_under_100_kb(served, open_page):
+def test_a_board_of_300_weighs_under_100_kb_and_leads_to_my_row(served, open_page):
     slug = served.create()
     for n in range(300):
-        served.upload(slug, f"group number {n}", guess(Y, n / 200, n), estimate=0.3 + n / 997)
+        name, estimate = f"group number {n}", 0.3 + n / 997
+        key = served.upload(slug, name, guess(Y, 2 - n / 200, n), estimate=estimate).json()["key"]
     served.act(slug, "publications")
     page = open_page(f"/challenges/{slug}/leaderboard")
     expect(page.locator(".board tbody tr")).to_have_count(300)
     sizes = page.evaluate("performance.getEntries().map(entry => entry.transferSize ?? 0)")
     assert 15_000 < sum(sizes) < 100_000
+
+    follow(page, "Your group")
+    page.get_by_label("Your group's key").fill(key)
+    page.keyboard.press("Enter")
+    reads(page, "group number 299")
+    follow(page, "Leaderboard")
+    follow(page, "Your row")
+    expect(page.locator("tr.mine")).to_be_in_viewport()

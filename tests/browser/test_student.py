@@ -93,6 +93,14 @@ def test_a_key_pasted_after_a_refusal_sends_the_same_file_and_is_remembered(serv
     expect(page.get_by_label("Your group's key")).to_be_visible()
 
 
+def test_an_invited_group_without_its_key_has_its_file_held(served, open_page):
+    slug = served.create(enrolment="invite")
+    served.upload(slug, "otter", guess(Y), served.act(slug, "invites", count=1)["rows"][0]["key"])
+    page = open_page(f"/challenges/{slug}")
+    upload(page, "pred_otter.npy", guess(Y, 2))
+    reads(page, "Your file is held", "#outcome")
+
+
 def test_a_file_that_is_far_too_large_is_refused_in_place(served, open_page):
     page = open_page(f"/challenges/{served.create()}")
     upload(page, "pred_otter.npy", bytes(3_000_000))

@@ -8,7 +8,7 @@ from server.display.scales import Scale, around, usual
 def test_any_values_get_a_scale_with_a_few_ticks_on_it(values):
     scale = around(values)
     assert all(0 <= scale.at(value) <= 100 for value in values)
-    assert 1 <= len(scale.ticks()) <= 6
+    assert 1 <= len(scale.ticks()) <= 7
 
 
 def test_ticks_are_round_and_line_up():

@@ -19,6 +19,10 @@ def test_differences_line_up():
     assert words.signed(1.5e20) == "+1.5e+20"
 
 
+def test_a_rough_figure_needs_no_exponent():
+    assert [words.roughly(x) for x in (-0.01449, 1234.5)] == ["0.014", "1200"]
+
+
 def test_a_moment_names_its_zone():
     when = datetime(2027, 2, 9, 21, tzinfo=ZoneInfo("America/Los_Angeles"))
     assert ">9 Feb 2027, 21:00 PST<" in words.moment(when)
