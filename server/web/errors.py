@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import traceback
 import re
 from contextlib import suppress
 from typing import Any
@@ -83,6 +84,7 @@ async def _answer(request: Request, error: Exception) -> Response:
 
 async def counted(request: Request, refusal: Refusal) -> Refusal:
     """Record a refused upload or a wrong key. Past the limit, the answer becomes `throttled`."""
+    traceback.clear_frames(refusal.__traceback__)  # they hold a half-read body while this waits
     uploading = hasattr(request.state, "upload")
     if STATUS[refusal.code] < 500 and (uploading or refusal.code == "wrong_key"):
         slug, upload = request.path_params.get("slug"), getattr(request.state, "upload", None)
@@ -106,8 +108,9 @@ def _as_refusal(request: Request, error: Exception) -> Refusal:
         log.error("%s", error)
         return Refusal(
             "unavailable",
-            "The server cannot use its storage just now, so nothing was stored. Try again in a"
-            " minute; sending the same file twice does no harm.",
+            # Not "nothing was stored": a database may commit and then lose the connection.
+            "The server cannot use its storage just now. Try again in a minute; sending the"
+            " same file twice does no harm.",
             retry_after=10,
         )
     if isinstance(error, RequestValidationError):

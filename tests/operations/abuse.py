@@ -14,6 +14,7 @@ from pathlib import Path
 from tests.operations.rush import ROOMY, Y, client, send
 
 MEMORY_CAP = 1_500_000_000  # all private mappings, so the threads' untouched stacks count too
+FORM = "Content-Type: multipart/form-data; boundary=b"
 PATIENCE = 90  # seconds
 
 
@@ -86,11 +87,15 @@ def endless(head, piece):
     return itertools.chain([head], itertools.repeat(piece, 2**31 // len(piece)))
 
 
-def hold_bodies(site, slug, count):
-    """Each connection sends nearly a whole file and then waits. Returns what those got that the
-    server answered before they ended their file."""
+def hold_bodies(site, slug, count, form=False):
+    """Each connection sends nearly a whole file and then waits. Returns what the first quarter
+    of them were told."""
     size = site.get(slug, "")["max_bytes"]
-    request = upload_head(slug, f"Content-Length: {size}") + bytes(size - 1)
+    head = upload_head(slug, f"Content-Length: {size}")
+    start = b'--b\r\nContent-Disposition: form-data; name="file"; filename="p.npy"\r\n\r\n'
+    if form:
+        head = upload_head(slug, f"Content-Length: {size}", FORM).replace(b"PUT", b"POST")
+    request = head.replace(b"/pred_otter.npy", b"" if form else b"/p.npy") + start.ljust(size - 1)
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     with ExitStack() as stack:

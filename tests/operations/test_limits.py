@@ -3,6 +3,7 @@
 import io
 import itertools
 import sys
+import time
 import zipfile
 from functools import partial
 
@@ -14,7 +15,7 @@ from server.web.edge import MAX_BUFFERED
 from tests.harness import Site, bearer, guess, npy, problem
 from tests.operations import abuse
 from tests.operations.abuse import endless, talk, upload_head
-from tests.operations.rush import Y, client, send, together
+from tests.operations.rush import Y, client, database_of, send, together
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 CHUNKED = "Transfer-Encoding: chunked"
@@ -77,12 +78,21 @@ def test_requests_sent_back_to_back_do_not_pile_up(capped, slug):
     assert not abuse.pipeline(capped, megabytes=20)
 
 
-def test_unfinished_bodies_make_way_for_new_ones(capped):
+@pytest.mark.parametrize("form", [False, True])
+def test_unfinished_bodies_make_way_for_new_ones(site, form):
+    capped = abuse.cap_memory(site.start())  # a fresh one, which has no freed memory to reuse
     slug = capped.create(Y)
-    count = 3 * MAX_BUFFERED // capped.get(slug, "")["max_bytes"]
+    count = 4 * MAX_BUFFERED // capped.get(slug, "")["max_bytes"]
+
+    def keep_the_writer_busy():  # so that each refusal must wait to be recorded
+        with database_of(capped) as database, database.write():
+            time.sleep(5)
+
     with abuse.bystander(capped) as figures:
-        oldest = abuse.hold_bodies(capped, slug, count)
-    assert figures["grew"] < 2 * MAX_BUFFERED / 1e6
+        oldest, _ = together(
+            [partial(abuse.hold_bodies, capped, slug, count, form), keep_the_writer_busy]
+        )
+    assert figures["grew"] < 2.5 * MAX_BUFFERED / 1e6
     assert set(oldest) <= {(429, "throttled"), (408, "too_slow")}
 
 
