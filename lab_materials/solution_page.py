@@ -22,6 +22,7 @@ h2 {{ margin-top: 2.5rem; border-bottom: 1px solid #8886 }}
 pre {{ padding: .75rem; overflow-x: auto; font-size: .8rem; background: #8882 }}
 pre.output {{ background: none; border: 1px solid #8886 }}
 img {{ max-width: 100% }}
+math {{ font-family: "STIX Two Math", "Cambria Math", "DejaVu Math TeX Gyre", math }}
 th, td {{ padding: .2rem .75rem .2rem 0; text-align: left; vertical-align: top }}
 .answer {{ padding-left: 1rem; border-left: 4px solid #2a7d5f }}
 </style>

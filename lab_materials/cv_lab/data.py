@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from lab_materials.draw import Array, Draw, Secret, sigmoid
 
 FEATURES = 20
-LOG_ODDS_SD = 1.3
+LOG_ODDS_SD = 1.4  # at 1.3, CV puts default LightGBM behind the class prior in 1 draw of 50
 
 
 def draw(secret: Secret) -> Draw:

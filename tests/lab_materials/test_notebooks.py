@@ -106,4 +106,10 @@ def test_the_submit_cell_keeps_the_key_and_explains_a_refusal(course, tmp_path):
         run_all(starter, tmp_path)
     assert re.match(r"The upload was refused\..*100", refusal.value.evalue)
     assert len(course.get("again", "submissions", key)["submissions"]) == 2
+
+    (tmp_path / "labboard-keys.json").unlink()
+    starter.cells[-3].source = "predictions = predictions * 0.8"
+    with pytest.raises(CellExecutionError) as refusal:
+        run_all(starter, tmp_path)
+    assert "the key is KEY" in refusal.value.evalue
     assert [entry["codename"] for entry in final_board(course, "again")] == ["süße Otter #1"]
