@@ -51,9 +51,9 @@ def demo(port: Port = 8000) -> None:
             say("Training the groups' models...")
             keys = fill(course, Path(folder))
             site = welcome.announce(course, listener)
-        show("\nTo see a group's page and report, paste its key on the challenge's page:")
+        show("\nTo see a group's page and report, paste its key:")
         for slug, (codename, key) in keys.items():
-            show(f"  {site}/challenges/{slug}  {codename}  {key}")
+            show(f"  {site}/challenges/{slug}/group  {codename}  {key}")
         serving.run(listener, course.settings, workers=1)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 import lab_materials
 from lab_materials import demo
-from server.course import challenges, folders, publications
+from server.course import challenges, clock, folders, publications
 from server.course.course import Course
 from server.course.folders import Folder
 from server.course.submit import submit
@@ -25,8 +25,9 @@ def fill(course: Course, directory: Path) -> dict[str, tuple[str, str]]:
         lab_materials.write(name, directory / name)
         made[name] = folders.read(directory / name), list(demo.groups(directory / name))
     folder, groups = made["practice"]
-    ended = folder.rules.model_copy(update={"slug": "warm-up", "title": "Warm-up (ended)"})
-    made["warm-up"] = Folder(ended, folder.files), groups
+    deadline = clock.local(time.time() + 3 * DAY)
+    made["practice"] = _with(folder, deadline=deadline), groups
+    made["warm-up"] = _with(folder, slug="warm-up", title="Warm-up (ended)"), groups
 
     keys = {}
     for slug, (folder, groups) in made.items():
@@ -35,7 +36,12 @@ def fill(course: Course, directory: Path) -> dict[str, tuple[str, str]]:
         ordered = sorted(groups, key=lambda group: -group.estimate)
         for place, group in enumerate(ordered):
             at = time.time() - DAY * DAYS * (1 - (place + 0.5) / len(ordered))
-            keys[slug] = group.codename, _submit(course, slug, group, at)
+            # In live play, each group first tries weaker groups' models.
+            earlier = ordered[: place // 2 + 1 : place // 4 + 1] if folder.rules.live else []
+            key = None
+            for hours, model in enumerate([*earlier, group], -len(earlier)):
+                key = _submit(course, slug, group.codename, model, at + 3600 * hours, key)
+            keys[slug] = group.codename, str(key)
             if slug == "cv-lab" and place == len(ordered) // 2:
                 publications.publish(course, slug)
         if slug != "practice":
@@ -43,9 +49,15 @@ def fill(course: Course, directory: Path) -> dict[str, tuple[str, str]]:
     return keys
 
 
-def _submit(course: Course, slug: str, group: demo.DemoGroup, at: float) -> str:
+def _with(folder: Folder, **rules: object) -> Folder:
+    return Folder(folder.rules.model_copy(update=rules), folder.files)
+
+
+def _submit(
+    course: Course, slug: str, codename: str, model: demo.DemoGroup, at: float, key: str | None
+) -> str | None:
     file = io.BytesIO()
-    np.save(file, group.predictions)
-    name = f"pred_{group.codename}.npy"
-    upload = Upload(file.getvalue(), name, at, estimate=str(group.estimate), members=group.members)
-    return submit(course, course.current(slug), upload).result().key or ""
+    np.save(file, model.predictions)
+    name, guess = f"pred_{codename}.npy", str(model.estimate)
+    upload = Upload(file.getvalue(), name, at, key=key, estimate=guess, members=model.members)
+    return submit(course, course.current(slug), upload).result().key or key

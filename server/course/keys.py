@@ -18,6 +18,7 @@ GROUPS = select(
     uploads.c.digest.label("latest_digest"),
     uploads.c.at.label("latest_at"),
     uploads.c.late.label("latest_late"),
+    uploads.c.estimate.label("latest_estimate"),
 ).outerjoin(uploads, uploads.c.id == groups.c.latest_id)
 _IN_CHALLENGE = GROUPS.where(groups.c.slug == bindparam("slug"))
 _BY_KEY = _IN_CHALLENGE.join(keys, keys.c.group_id == groups.c.id).where(

@@ -16,9 +16,10 @@ from server.store.tables import groups, uploads
 HELD = "Your file is held with its time, and counts if your instructor accepts it."
 NOT_HELD = "Too many files are waiting under this codename to hold yours: tell your instructor."
 STORED = "This very file is already held as the group's latest upload."
+_NO_GUESS = "Your earlier guess was for another file: send this one again with an estimate."
 
 _AFTER = (
-    select(groups, *uploads.c["at", "late", "excluded", "feedback", "improved"])
+    select(groups, *uploads.c["at", "late", "excluded", "feedback", "improved", "estimate"])
     .join(uploads)
     .where(uploads.c.id == bindparam("id"))
 )
@@ -67,7 +68,8 @@ def receipt(
     sentences = [
         f"{opening} for {after.codename} at {clock.spoken(arrived)}.",
         _verdict(challenge, before, after, upload_id, place),
-        key and f"Save your key now: later uploads need it ({keys.HOW_TO_SEND}).",
+        _NO_GUESS if after.estimate is None and before.latest_estimate is not None else None,
+        key and "Save your key now: later uploads need it, in the form or as a Bearer token.",
         challenge.rules.receipt,
     ]
     return Receipt(

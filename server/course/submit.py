@@ -33,11 +33,11 @@ def submit(course: Course, challenge: Challenge, upload: Upload) -> Future[Recei
     def commit(connection: Connection) -> Receipt:
         row = connection.execute(_CHALLENGE, {"slug": challenge.slug}).first()
         if row and row.revision == challenge.revision:
-            return _Entry(connection, challenge, upload, said, scored, row).commit(course)
+            return _Entry(connection, challenge, upload, said, scored, row[1]).commit(course)
         # The instructor changed the challenge while this upload was on its way.
         fresh = course.challenge(connection, challenge.slug)
         assert row is not None
-        return _Entry(connection, fresh, upload, *validate(fresh, upload), row).commit(course)
+        return _Entry(connection, fresh, upload, *validate(fresh, upload), row[1]).commit(course)
 
     return course.writer.put(commit)
 
@@ -68,11 +68,11 @@ class _Entry:
         upload: Upload,
         said: Remarks,
         scored: Scored,
-        row: Row[Any],
+        stored_before: int,
     ) -> None:
         self.connection, self.challenge, self.upload = connection, challenge, upload
         self.said, self.scored = said, scored
-        self.stored_bytes: int = row.stored_bytes + len(upload.data)
+        self.stored_bytes = stored_before + len(upload.data)
         if vouched := upload.vouched:
             self.timed, closed = vouched.timed, challenge.closed_at
             after_final = vouched.timed and closed is not None and upload.at > closed

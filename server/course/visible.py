@@ -21,6 +21,7 @@ from server.course.folders import Folder
 from server.store.tables import groups, materials, publications, uploads
 
 BOARD = TypeAdapter(Board)
+Phase = Literal["upcoming", "open", "closed", "archived"]
 
 
 class Published(BaseModel):
@@ -49,7 +50,7 @@ class About(BaseModel):
     opens: datetime | None
     deadline: datetime | None
     publish_at_deadline: bool
-    phase: Literal["upcoming", "open", "closed", "archived"]
+    phase: Phase
     state: Literal["sealed", "live", "published"]
     publications: list[Published]
     downloads: list[Download]
@@ -87,15 +88,18 @@ def state(challenge: Challenge) -> Literal["sealed", "live", "published"]:
     return "published" if challenge.rounds else "sealed"
 
 
+def phase(challenge: Challenge) -> Phase:
+    """All that the clock alone can change."""
+    now = time.time()
+    if challenge.archived:
+        return "archived"
+    if challenge.upcoming(now):
+        return "upcoming"
+    return "closed" if standing.is_over(challenge, None, now) else "open"
+
+
 def about(challenge: Challenge, site: str) -> About:
     rules, task, now = challenge.rules, challenge.task, time.time()
-    phase: Literal["upcoming", "open", "closed", "archived"] = "open"
-    if challenge.archived:
-        phase = "archived"
-    elif challenge.upcoming(now):
-        phase = "upcoming"
-    elif standing.is_over(challenge, None, now):
-        phase = "closed"
     return About(
         slug=challenge.slug,
         title=rules.title,
@@ -116,7 +120,7 @@ def about(challenge: Challenge, site: str) -> About:
         opens=rules.opens and rules.opens.astimezone(rules.zone),
         deadline=rules.deadline and rules.deadline.astimezone(rules.zone),
         publish_at_deadline=rules.publish_at_deadline,
-        phase=phase,
+        phase=phase(challenge),
         state=state(challenge),
         publications=[
             Published(

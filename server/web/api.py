@@ -11,13 +11,13 @@ from scoring.refusal import Refusal
 from server.course import downloads, groups, reports, visible
 from server.course.health import try_writing
 from server.display import exports
-from server.web import context, replies
+from server.web import context, direct, replies
 from server.web.replies import Body
 
-router = APIRouter()
+router, boards = APIRouter(), direct.router()
 PUBLIC: list[Any] = ["Everyone"]
 GROUPS: list[Any] = ["Groups"]
-BY_KEY = {"security": [{"key": []}]}
+BY_KEY: dict[str, Any] = {"security": [{"key": []}]}
 _ROUND = {"name": "round", "in": "query", "schema": {"type": "integer", "minimum": 1}}
 _UNCHANGED = {"description": "Unchanged since the ETag in If-None-Match."}
 _FILE: dict[int | str, dict[str, Any]] = {
@@ -28,7 +28,7 @@ _FILE: dict[int | str, dict[str, Any]] = {
 }
 
 
-@router.get(
+@boards.get(
     "/api/challenges/{slug}/leaderboard",
     tags=PUBLIC,
     response_model=Board,
@@ -40,7 +40,7 @@ async def leaderboard(request: Request, slug: str) -> Response:
     return replies.send(request, await _board(request, slug, "json"))
 
 
-@router.get(
+@boards.get(
     "/api/challenges/{slug}/leaderboard.csv",
     tags=PUBLIC,
     response_class=Response,
@@ -125,7 +125,6 @@ async def health(request: Request) -> dict[str, str]:
 
 
 def asked_round(request: Request) -> int | None:
-    # Not a FastAPI parameter, which would take a tenth of the time of a cached read.
     text = request.query_params.get("round") if request.scope["query_string"] else None
     if text is not None and not (text.isascii() and text.isdigit() and len(text) < 10):
         raise Refusal("bad_request", f"`round` is a publication's number, not {text[:20]!r}.")

@@ -12,7 +12,7 @@ from server.course import publications
 from server.course.course import Course
 from server.settings import Settings, from_environment
 from server.store.database import Unavailable
-from server.web import actions, api, console, errors, pages, records, uploads
+from server.web import actions, api, board_page, console, errors, pages, records, uploads
 from server.web.catalog import Catalog
 from server.web.edge import Edge
 
@@ -36,6 +36,8 @@ def build(settings: Settings) -> FastAPI:
         course.close()
 
     app = _Labboard(
+        # Routes are tried in order, so the busiest come first.
+        routes=[*api.boards.routes, *board_page.router.routes, *uploads.router.routes],
         title="Labboard",
         description=DESCRIPTION,
         lifespan=lifespan,
@@ -46,9 +48,7 @@ def build(settings: Settings) -> FastAPI:
         responses=errors.DOCUMENTED,
     )
     errors.install(app)
-    # Routes are tried in order, so the busiest come first.
     app.include_router(api.router)
-    app.include_router(uploads.router)
     app.include_router(pages.router, include_in_schema=False)
     app.include_router(console.router, include_in_schema=False)
     for router in (actions.router, records.files):

@@ -1,22 +1,22 @@
 """The board as a page: the same bytes for everyone, so that a whole hall reads one cached copy."""
 
-import time
 from functools import partial
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
-from starlette.routing import Route
 
-from server.course import standing, visible
+from server.course import visible
 from server.course.challenge import Challenge
 from server.display import board_view
-from server.web import api, context, rendering, replies
+from server.web import api, context, direct, rendering, replies
 from server.web.replies import Body
 
+router = direct.router(include_in_schema=False)
 
-async def leaderboard_page(request: Request) -> Response:
-    request.scope["route"] = ROUTE  # names it in the metrics; FastAPI does so only for its own
-    shelf, now = await context.catalog(request).get(request.path_params["slug"]), time.time()
+
+@router.get("/challenges/{slug}/leaderboard")
+async def leaderboard_page(request: Request, slug: str) -> Response:
+    shelf = await context.catalog(request).get(slug)
     round, projector, query = None, False, ""
     if request.scope["query_string"]:
         round = api.asked_round(request)
@@ -25,13 +25,8 @@ async def leaderboard_page(request: Request) -> Response:
     make = partial(_render, request, shelf.challenge, round, projector, query)
     if query:  # only browsers without scripts search here, and each would add to the cache
         return replies.send(request, await run_in_threadpool(make))
-    # All that the clock alone can change.
-    phase = shelf.challenge.upcoming(now), standing.is_over(shelf.challenge, None, now)
+    phase = visible.phase(shelf.challenge)
     return replies.send(request, await shelf.board_view(("page", round, projector, phase), make))
-
-
-# A plain route: FastAPI's handling of parameters would be a third of the time of a cached read.
-ROUTE = Route("/challenges/{slug}/leaderboard", leaderboard_page)
 
 
 def _render(

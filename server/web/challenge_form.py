@@ -1,5 +1,6 @@
 """The form that creates or edits a challenge: the keys of challenge.toml, and its files."""
 
+import csv
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -53,7 +54,9 @@ def _take_text(form: ChallengeForm, name: str, value: str) -> None:
     elif name == "rescore":
         form.rescore = text.lower() in ("true", "on", "1")
     elif name == "classes":
-        form.rules[name] = [word.strip() for word in text.split(",")] if text else None
+        form.rules[name] = (
+            next(csv.reader([" ".join(text[:65_536].split())], skipinitialspace=True)) or None
+        )
     elif name not in ("labels", *folders.SECTIONS):
         form.rules[name] = value.replace("\r\n", "\n") if text else None
     elif text:

@@ -1,7 +1,7 @@
 """A challenge's page, and its form's door to `submit`."""
 
-import time
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -9,8 +9,9 @@ from fastapi.concurrency import run_in_threadpool
 from scoring.refusal import Refusal
 from server.course import downloads, visible
 from server.course.challenge import Challenge
-from server.course.receipts import Receipt, Rehearsal
-from server.web import context, errors, guards, remembered, rendering, uploads
+from server.course.receipts import Rehearsal
+from server.web import context, errors, guards, remembered, rendering, replies, uploads
+from server.web.catalog import Shelf
 from server.web.replies import Body
 
 router = APIRouter()
@@ -18,7 +19,14 @@ router = APIRouter()
 
 @router.get("/challenges/{slug}")
 async def challenge(request: Request, slug: str) -> Response:
-    return await _page(request, slug, remembered.key(request))
+    if key := remembered.key(request):
+        return await _page(request, slug, key)
+    # Everyone without a key gets the same page.
+    shelf, site = await context.catalog(request).get(slug), context.site(request)
+    handout = await _handout(request, shelf, site)
+    make = partial(_render, request, shelf.challenge, handout, remembered.Visitor())
+    page = await shelf.material(("page", site, visible.phase(shelf.challenge)), make)
+    return replies.send(request, page)
 
 
 @router.post("/challenges/{slug}/submissions")
@@ -47,38 +55,36 @@ async def after_an_upload(request: Request, slug: str) -> Response:
 
 
 async def _page(
-    request: Request,
-    slug: str,
-    key: str | None,
-    status: int = 200,
-    *,
-    receipt: Receipt | None = None,
-    rehearsal: Rehearsal | None = None,
-    refusal: Refusal | None = None,
+    request: Request, slug: str, key: str | None, status: int = 200, **outcome: Any
 ) -> Response:
-    shelf, site = await context.catalog(request).get(slug), context.site(request)
-    make = partial(_handout, request, shelf.challenge, site)
-    handout = await shelf.material(("handout", site, shelf.challenge.upcoming(time.time())), make)
+    """`outcome` is the receipt, rehearsal or refusal of what was just sent."""
+    shelf = await context.catalog(request).get(slug)
+    handout = await _handout(request, shelf, context.site(request))
     try:
         visitor = await run_in_threadpool(remembered.visitor, request, slug, key)
     except OSError:
-        if receipt is None:
+        if "receipt" not in outcome:
             raise
         visitor = remembered.Visitor(key)  # the upload is stored, so its key must get out
-    response = rendering.page(
+    typed = {} if "receipt" in outcome else _typed(request)
+    body = _render(request, shelf.challenge, handout, visitor, typed=typed, **outcome)
+    return remembered.keep(request, rendering.reply(request, body, status), slug, visitor.key)
+
+
+def _render(
+    request: Request, challenge: Challenge, handout: str, visitor: remembered.Visitor, **more: Any
+) -> Body:
+    site = context.site(request)
+    return rendering.body(
         request,
         "challenge/page.html",
-        status,
-        about=visible.about(shelf.challenge, site),
+        "no-store",
+        about=visible.about(challenge, site),
         site=site,
-        handout=handout.content.decode(),
+        handout=handout,
         visitor=visitor,
-        receipt=receipt,
-        rehearsal=rehearsal,
-        refusal=refusal,
-        typed=_typed(request) if receipt is None else {},
+        **{"receipt": None, "rehearsal": None, "refusal": None, "typed": {}, **more},
     )
-    return remembered.keep(request, response, slug, visitor.key)
 
 
 def _typed(request: Request) -> dict[str, str]:
@@ -88,9 +94,16 @@ def _typed(request: Request) -> dict[str, str]:
     return {name: text for name in fields if (text := getattr(sent, name, None))}
 
 
-def _handout(request: Request, challenge: Challenge, site: str) -> Body:
-    from server.display import handout  # Markdown is slow to import, and no other page needs it
+async def _handout(request: Request, shelf: Shelf, site: str) -> str:
+    challenge = shelf.challenge
 
-    text, page = downloads.handout(challenge, site), f"{site}/challenges/{challenge.slug}"
-    rendered = handout.render(text, challenge.rules.title, page)
-    return rendering.body(request, "challenge/handout.html", "", handout=rendered)
+    def make() -> Body:
+        from server.display import handout  # Markdown is slow to import
+
+        text, page = downloads.handout(challenge, site), f"{site}/challenges/{challenge.slug}"
+        rendered = handout.render(text, challenge.rules.title, page)
+        return rendering.body(request, "challenge/handout.html", "", handout=rendered)
+
+    return (
+        await shelf.material(("handout", site, visible.phase(challenge)), make)
+    ).content.decode()

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import math
-import traceback
 import re
+import traceback
 from contextlib import suppress
 from typing import Any
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Request, Response
 
 from server.course import visible
 from server.display import reference
-from server.web import assets, board_page, challenge_page, context, group_page, rendering
+from server.web import assets, challenge_page, context, group_page, rendering
 
-router = APIRouter(routes=[board_page.ROUTE])  # the busiest, so it is tried first
+router = APIRouter()
 router.include_router(assets.router)
 router.include_router(challenge_page.router)
 router.include_router(group_page.router)

@@ -18,7 +18,11 @@ def body(request: Request, template: str, cache_control: str, /, **values: Any) 
 
 def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
     """Never stored by the browser: it may show a key or a score, on a shared machine."""
-    response = replies.send(request, body(request, template, "no-store", **values))
+    return reply(request, body(request, template, "no-store", **values), status)
+
+
+def reply(request: Request, rendered: Body, status: int) -> Response:
+    response = replies.send(request, rendered)
     if response.status_code == 200:
         response.status_code = status
     return response

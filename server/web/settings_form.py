@@ -59,7 +59,7 @@ def _field(name: str, rules: Rules | None) -> Field:
     if rules and isinstance(value, datetime):
         text = rules.typed(value)
     elif isinstance(value, tuple):
-        text = ", ".join(value)
+        text = ", ".join(_quoted(v) if "," in v else v for v in value)
     else:
         text = "" if value in (None, default) else str(value)
     kind = "select" if name in CHOICES else "checkbox" if declared.annotation is bool else "text"
@@ -76,3 +76,7 @@ def _field(name: str, rules: Rules | None) -> Field:
         required=declared.is_required(),
         choices=CHOICES.get(name, {}),
     )
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'

@@ -4,7 +4,7 @@ import asyncio
 import time
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -14,9 +14,9 @@ from server.course import submit
 from server.course.challenge import Challenge
 from server.course.receipts import Receipt, Rehearsal
 from server.course.upload import Upload, printable
-from server.web import context, edge
+from server.web import context, direct, edge
 
-router = APIRouter(tags=["Groups"])
+router = direct.router(tags=["Groups"])
 FIELDS = {
     "codename": "Instead of the one in the file's name.",
     "estimate": "Your guess of your test score.",

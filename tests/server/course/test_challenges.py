@@ -1,3 +1,5 @@
+import html
+
 import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss
@@ -100,3 +102,12 @@ def test_deleting_needs_the_slug_and_leaves_nothing_of_the_students(server):
     assert server.get(slug, "groups", TOKEN)["groups"] == []
     old = server.http.get(f"/api/challenges/{slug}/submissions", headers=bearer(key))
     assert problem(old) == (403, "wrong_key")
+
+
+def test_a_class_with_a_comma_survives_the_settings_form(server):
+    slug = server.create(np.array(["no, never", "yes"])[Y], classes='yes, "no, never"')
+    assert server.get(slug, "")["classes"] == ["yes", "no, never"]
+    server.http.get(server.run("login-link").stdout.strip())
+    form = server.http.get(f"/admin/challenges/{slug}/settings")
+    server.http.cookies.clear()
+    assert 'yes, "no, never"' in html.unescape(form.text)

@@ -109,6 +109,14 @@ def test_the_same_file_again_spends_nothing_and_updates_the_remarks(server):
     assert own["members"] == "A, B"
 
 
+def test_a_guess_belongs_to_its_file_and_the_reply_says_so(server):
+    slug = server.create()
+    key = server.upload(slug, "otter", guess(Y), estimate=0.5).json()["key"]
+    assert "earlier guess" in server.upload(slug, "otter", guess(Y, 2), key).json()["message"]
+    again = server.upload(slug, "otter", guess(Y, 2), key, estimate=0.2)
+    assert "earlier guess" not in again.json()["message"]
+
+
 def test_the_daily_limit_says_when_it_ends(server):
     slug = server.create(uploads_per_day=2, timezone="Asia/Kolkata")
     first = server.upload(slug, "otter", guess(Y)).json()
