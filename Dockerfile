@@ -9,7 +9,7 @@ COPY --from=build /opt/labboard /opt/labboard
 RUN useradd --uid 10001 --no-create-home labboard && install -d -o labboard -m 700 /data
 ENV PATH=/opt/labboard/bin:$PATH LABBOARD_DATA_DIR=/data
 USER 10001
-WORKDIR /data
+VOLUME /data
 EXPOSE 8000
 # With http.client, because urllib would follow a proxy setting that Docker passes in.
 HEALTHCHECK --interval=15s --timeout=10s --start-period=60s \
