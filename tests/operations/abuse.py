@@ -108,22 +108,21 @@ def hold_bodies(site, slug, count, form=False):
 
 
 def pipeline(site, megabytes):
-    """Requests sent back to back, with the replies thrown away. Returns whether all were sent."""
+    """Requests sent back to back. Returns how many were answered before the server hung up."""
     request = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
 
-    def drain(connection):
-        with suppress(OSError):
-            while connection.recv(2**20):
-                pass
+    def count_replies(connection):
+        count = 0
+        with suppress(ConnectionError):
+            while count < 10_000 and (more := connection.recv(2**20)):
+                count += more.count(b"HTTP/1.1 ")
+        return count
 
     with ThreadPoolExecutor(1) as pool, connect(site) as connection:
-        pool.submit(drain, connection)
-        try:
+        replies = pool.submit(count_replies, connection)
+        with suppress(ConnectionError):
             connection.sendall(request * (megabytes * 10**6 // len(request)))
-        except ConnectionError:
-            return False
-        connection.shutdown(socket.SHUT_RDWR)
-        return True
+        return replies.result()
 
 
 def flood(site, request, count, source, threads=16):

@@ -11,6 +11,7 @@ import pytest
 
 from server.settings import Settings
 from server.web import guards, remembered
+from server.web.connection import MAX_QUEUED
 from server.web.edge import MAX_BUFFERED
 from tests.harness import Site, bearer, guess, npy, problem
 from tests.operations import abuse
@@ -75,7 +76,14 @@ def test_trickled_heads_and_bodies_are_cut_off(capped, slug):
 
 
 def test_requests_sent_back_to_back_do_not_pile_up(capped, slug):
-    assert not abuse.pipeline(capped, megabytes=20)
+    assert abuse.pipeline(capped, megabytes=20) <= MAX_QUEUED + 1
+
+
+def test_hanging_up_on_queued_requests_harms_nothing(capped, slug):
+    for _ in range(50):
+        with abuse.connect(capped) as connection:
+            connection.sendall(b"GET /docs HTTP/1.1\r\nHost: localhost\r\n\r\n" * 3)
+    assert capped.http.get("/docs").status_code == 200
 
 
 @pytest.mark.parametrize("form", [False, True])
