@@ -9,7 +9,7 @@ from itertools import chain
 
 from scoring.codenames import MAX_LENGTH, fold, from_filename
 from scoring.handins import HandIn
-from scoring.members import Member, same_person
+from scoring.members import Directory, Member
 from scoring.refusal import Refusal
 from scoring.wording import quoted
 
@@ -50,14 +50,15 @@ class Grouping:
     def __init__(self, known: Iterable[Known] = ()) -> None:
         self._groups: dict[str, _Group] = {}
         self._by_digest: dict[str, dict[_Group, None]] = {}  # dicts, as sets that keep order
-        self._by_person: dict[str, dict[tuple[Member, _Group], None]] = {}
+        self._by_person = Directory[_Group]()
+        self._last: dict[_Group, HandIn] = {}
         for group in known:
             self._add(_Group(group.codename, earlier=True), group.members, group.digests)
 
     def place(self, handin: HandIn, digest: str) -> Placement:
         readings = _readings(handin)
         with_file = list(self._by_digest.get(digest, ()))
-        with_member = self._groups_of(handin.members)
+        with_member = self._by_person.homes(handin.members)
         group = _own_group(readings, with_file, with_member) or self._claim(readings)
         if group is None and not handin.members:
             # It may have been imported before, and renamed or merged since.
@@ -68,16 +69,10 @@ class Grouping:
         remark = _remark(handin, readings, group.codename)
         if others := [other.codename for other in with_member if other is not group]:
             remark += f" A member is also in the group {quoted(others[0])}."
+        last, self._last[group] = self._last.get(group), handin
+        if last and group not in with_file and _is_one_handin(last, handin):
+            remark += f" The hand-in also has {quoted(last.path[-60:])}; this file counts instead."
         return Placement(group.codename, remark.strip())
-
-    def _groups_of(self, members: Iterable[Member]) -> list[_Group]:
-        return [
-            group
-            for member in members
-            for trace in _traces(member)
-            for other, group in self._by_person.get(trace, ())
-            if same_person(member, other)
-        ]
 
     def _claim(self, readings: list[str]) -> _Group | None:
         free = [name for name in _claimable(readings) if fold(name) not in self._groups]
@@ -94,13 +89,13 @@ class Grouping:
         self._groups[fold(group.codename)] = group
         for digest in digests:
             self._by_digest.setdefault(digest, {})[group] = None
-        for member in members:
-            for trace in _traces(member):
-                self._by_person.setdefault(trace, {})[member, group] = None
+        self._by_person.add(members, group)
 
 
-def _traces(member: Member) -> list[str]:
-    return [fold(text) for text in (member.name, member.email, member.sid) if text]
+def _is_one_handin(a: HandIn, b: HandIn) -> bool:
+    """On Canvas each file is a hand-in of its own, and their order is known."""
+    same = bool(a.members) and (a.members, a.at) == (b.members, b.at)
+    return same and a.path != b.path and b.platform != "canvas"
 
 
 def _readings(handin: HandIn) -> list[str]:

@@ -51,6 +51,11 @@ class Export:
     empty: list[Empty]
     skipped: int  # notebooks, the lab's own data and the like
 
+    @property
+    def senders(self) -> list[tuple[Member, ...]]:
+        """The people behind each hand-in, whether or not it has a prediction."""
+        return [one.members for one in self.handins] + [one.members for one in self.empty]
+
 
 @contextmanager
 def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
@@ -90,6 +95,8 @@ def _choose(files: list[File]) -> tuple[list[tuple[File, Origin]], list[Empty]]:
 
     chosen, empty = [], []
     for owner, found in owned.items():
+        if owner:  # the last file counts, so one at the top beats one in a sub-folder
+            found.sort(key=lambda pair: -pair[0].path.count("/"))
         ranks = [_likelihood(origin) for _, origin in found]
         if best := max(ranks):
             chosen += [pair for pair, rank in zip(found, ranks, strict=True) if rank == best]

@@ -37,7 +37,6 @@ class Results:
     entries: tuple[Entry, ...]  # best first
     baselines: tuple[Baseline, ...]  # best first
     optimism: float | None
-    exact: dict[str, float]  # by group, for the instructor only
     differences: dict[str, tuple[Difference, ...]]  # by group, for its private report
 
 
@@ -79,7 +78,6 @@ def judge(
         entries=entries,
         baselines=tuple(Baseline(everyone[i].name, scores[i], *ends[i]) for i in references),
         optimism=_optimism(entries, higher),
-        exact={group.name: exact[i] for i, group in enumerate(groups)},
         differences=_differences([c.name for c in everyone], count, rivals, scores, resampled),
     )
 

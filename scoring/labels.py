@@ -27,6 +27,7 @@ class _Columns:
     ids: tuple[str, ...] | None = None
     usage: NDArray[np.intp] | None = None  # indices into USAGES
     clusters: NDArray[np.intp] | None = None
+    classes: list[str] | None = None  # the order of one-hot columns
 
 
 def read_labels(
@@ -40,7 +41,10 @@ def read_labels(
         found = _from_array(data) if is_array(data) else _from_table(read_table(data), classes)
         ignored = None if found.usage is None else found.usage == USAGES.index("ignored")
         labels = labels_of(
-            _without_ignored(found.labels, ignored), metric, found.delimiter, classes
+            _without_ignored(found.labels, ignored),
+            metric,
+            found.delimiter,
+            classes or found.classes,
         )
     except Refusal as refusal:
         raise Refusal(refusal.code, f"{filename}: {refusal.message}") from None
@@ -87,6 +91,7 @@ def _from_table(table: Table, classes: Sequence[str] | None) -> _Columns:
         _ids(ids) if ids else None,
         _usage(usage) if usage else None,
         clusters_of(clusters, "cluster") if clusters else None,
+        table.header if len(table.columns) > 1 else None,
     )
 
 

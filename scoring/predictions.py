@@ -77,6 +77,8 @@ def _check_shape(shape: tuple[int, ...], task: Task, names: list[str] | None = N
     if not shape or len(shape) > 2 or (*shape, 1)[1] not in _widths(task):
         if shape[1:] == (task.rows,) and shape[0] in _widths(task):
             mend = "Rows and columns are swapped: save values.T."
+        elif names and len(names) > max(_widths(task)) + 1:
+            mend = "Keep only the ids and the predictions."
         elif task.columns > 1:
             mend = f"Save all of predict_proba, a column for each of {listed(task.classes, 12)}."
         elif task.metric.takes == "probabilities":
@@ -133,6 +135,8 @@ def _settle_header(table: Table, task: Task, notes: list[str]) -> Table:
     if header is None and counts_from_zero(first):
         if extra == 1:
             return table.with_header_at(0)
+        if extra == 0 and task.metric.takes == "values" and columns[0].count("0") == 1:
+            return _settle_header(table.with_header_at(0), task, notes)  # a row is missing
         if extra == 0 and len(first) == 1:
             notes.append("The first line, 0, was read as a prediction and not as a header.")
     if header and counts_from_zero(header) and extra == -1:

@@ -30,7 +30,7 @@ def invite(
             show_csv(enrolment.roster(course, slug, roster.read_bytes()))
         else:
             show_csv(enrolment.imported_keys(course, slug))
-    say(enrolment.SHOWN_ONCE)
+        say(enrolment.SHOWN_ONCE if imported else enrolment.advice(course, slug))
 
 
 @commands.command()

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from scoring.refusal import Refusal
 from server.cli.terminal import Slug, opened, progress, save, say, show, show_table
 
 if TYPE_CHECKING:
@@ -59,14 +58,8 @@ def export(slug: Slug, output: Annotated[Path, _OUTPUT], full: Full = False) -> 
     with opened() as course:
         if full:
             content = exports.table(f"Grades: {slug}", grades.sheet(course, slug), kind)
-        elif (board := visible.board(course, slug)).state == "sealed":
-            raise Refusal(
-                "bad_request",
-                f"{slug} is sealed, so its public board is empty. Publish it first, or add --full"
-                " for the grade sheet.",
-            )
         else:
-            content = exports.board(board, kind)
+            content = exports.board(visible.board_to_export(course, slug), kind)
     save(output, content, private=full)
     say(f"Wrote {output}.")
 

@@ -59,7 +59,9 @@ def identify(connection: Connection, challenge: Challenge, upload: Upload) -> Se
     if not upload.key:
         codename = given_codename(upload)
         group = keys.named(connection, challenge.slug, codenames.fold(codename))
-        return Sender(group.codename if group else codename, group, upload.vouched is not None)
+        if group is None and upload.vouched and upload.vouched.group_id:
+            group = keys.by_id(connection, upload.vouched.group_id)
+        return Sender((group and group.codename) or codename, group, upload.vouched is not None)
     group = keys.owner(connection, challenge.slug, upload.key)
     try:
         codename = given_codename(upload)
@@ -142,10 +144,14 @@ def check_quota(challenge: Challenge, allowance: Quota, now: float) -> None:
         )
 
 
-def lost_first_reply(connection: Connection, group: Row[Any], upload: Upload, digest: str) -> bool:
+def lost_first_reply(
+    connection: Connection, challenge: Challenge, group: Row[Any], upload: Upload, digest: str
+) -> bool:
     """The claim, sent again by a client that never saw its key."""
     if group.address is None or (group.address, group.latest_digest) != (upload.address, digest):
         return False
+    if digest in (m.digest for path, m in challenge.materials.items() if path.startswith("files/")):
+        return False  # a sample file proves nothing: the whole hall has it, and one address
     sent = select(func.count()).where(uploads.c.group_id == group.id, ~uploads.c.held)
     issued = select(func.count()).where(keys_table.c.group_id == group.id)
     return bool(

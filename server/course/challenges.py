@@ -7,17 +7,17 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert, select
 
 from scoring import parts
 from scoring.refusal import Refusal
 from scoring.task import Labels
+from scoring.wording import counted, listed, quoted
 from server.course import audit, standing
-from server.course.challenge import Challenge, basis, read_materials, read_split, read_upload
-from server.course.course import Course, revise
+from server.course.challenge import Challenge, basis, read_materials, read_split
+from server.course.course import Course, reopen, revise
 from server.course.folders import LABEL_FILES, Folder
 from server.course.rules import Rules, check
-from server.course.upload import score
 from server.store import tables
 from server.store.tables import challenges, groups, materials, new_id, splits, uploads
 
@@ -93,7 +93,31 @@ def _create(connection: Connection, folder: Folder, labels: Labels) -> str:
     _store_materials(connection, folder, {})
     _draw_split(connection, rules, labels)
     what = f"{labels.task.rows:,} rows, {labels.task.metric.title}, {rules.feedback}"
-    return audit.log(connection, rules.slug, f"Created {rules.slug}: {what}.")
+    return audit.log(connection, rules.slug, f"Created {rules.slug}: {what}.{_classes(labels)}")
+
+
+def _classes(labels: Labels) -> str:
+    classes = labels.task.classes
+    if len(classes) == 2:
+        return f" The positive class is {quoted(classes[1])}, not {quoted(classes[0])}."
+    return f" Classes, in order: {listed(classes, 12)}." if classes else ""
+
+
+def _changes(old: Challenge, new: Challenge) -> str:
+    """Said aloud, since a folder that is added again also undoes edits made in the console."""
+    was, now = _stored(old.rules), _stored(new.rules)
+    changes = [
+        f"{key} from {was.get(key, 'none')} to {now.get(key, 'none')}"
+        if key not in ("join_code", "receipt", "classes")
+        else key
+        for key in Rules.model_fields
+        if was.get(key) != now.get(key)
+    ]
+    if files := [p for p, material in new.materials.items() if old.materials.get(p) != material]:
+        changes.append(f"stored {listed(files)}")
+    if gone := sorted(old.materials.keys() - new.materials.keys()):
+        changes.append(f"removed {listed(gone)}")
+    return "; ".join(changes) or "nothing differs"
 
 
 def _update(
@@ -106,41 +130,40 @@ def _update(
 ) -> str:
     rules, slug = folder.rules, old.slug
     stored = connection.execute(
-        select(uploads.c.id, uploads.c.filename, groups.c.codename)
-        .join(groups)
-        .where(groups.c.slug == slug)
+        select(uploads, groups.c.codename).join(groups).where(groups.c.slug == slug)
     ).all()
     corrected = basis(labels) != old.basis
     if stored:
         _check_change(connection, old, rules, labels, corrected and not rescore)
-    else:
+    elif _split_inputs(rules, folder.files) != _split_inputs(old.rules, _labels(connection, slug)):
         _draw_split(connection, rules, labels)
     _store_materials(connection, folder, {p: m.digest for p, m in old.materials.items()})
     moved = rules.deadline != old.rules.deadline
     reopens = moved and rules.deadline is not None and rules.deadline.timestamp() > time.time()
-    revise(connection, slug, rules=_stored(rules), closed_at=None if reopens else old.closed_at)
+    revise(connection, slug, rules=_stored(rules))
+    if reopens:
+        reopen(connection, slug)
 
     new = course.challenge(connection, slug)
-    for upload_id, filename, codename in stored if corrected else ():
+    for upload in stored if corrected else ():
         try:
-            scored = score(new, read_upload(connection, upload_id), filename)
+            standing.rescore(connection, new, upload)
         except Refusal as refusal:
-            raise Refusal(
-                refusal.code,
-                f"Nothing was changed, because {codename}'s upload {filename} does not fit the"
-                f" new labels or metric. {refusal}",
-            ) from None
-        scores = {name: getattr(scored, name) for name in ("score", "public_score", "likeness")}
-        connection.execute(update(uploads).filter_by(id=upload_id), scores)
+            if not (upload.held or upload.excluded):  # those are checked if they come to count
+                raise Refusal(
+                    refusal.code,
+                    f"Nothing was changed, because {upload.codename}'s upload {upload.filename}"
+                    f" does not fit the new labels or metric, and is not excluded. {refusal}",
+                ) from None
     if corrected or moved:
         for group_id in connection.scalars(select(groups.c.id).filter_by(slug=slug)).all():
-            standing.recount(connection, new, group_id)
+            standing.recount(connection, new, group_id, rescored=corrected)
 
-    done = [f"Updated {slug}."]
+    done = [f"Updated {slug}: {_changes(old, new)}."]
     if corrected and stored:
-        done.append(f"Rescored {len(stored):,} upload{'s' * (len(stored) != 1)}.")
+        done.append(f"Rescored {counted(len(stored), 'upload')}.")
     if corrected and old.rounds:
-        done.append("The board stays as it was until you publish again.")
+        done.append("Publications stay as they were: publish again, and withdraw the wrong ones.")
     if reopens and old.closed_at:
         done.append("It is open again, until the new deadline.")
     return audit.log(connection, slug, " ".join(done))
@@ -169,6 +192,14 @@ def _check_change(
     else:
         return
     raise Refusal("bad_request", f"{old.slug} has uploads, so {problem}.")
+
+
+def _labels(connection: Connection, slug: str) -> dict[str, bytes]:
+    return read_materials(connection, slug, materials.c.path.in_(LABEL_FILES))
+
+
+def _split_inputs(rules: Rules, files: Mapping[str, bytes]) -> list[object]:
+    return [rules.live, rules.public_fraction, *map(files.get, LABEL_FILES)]
 
 
 def _draw_split(connection: Connection, rules: Rules, labels: Labels) -> None:

@@ -10,7 +10,7 @@ from server.course.challenge import Challenge
 from server.settings import Settings
 from server.store import schema
 from server.store.database import Database, parse_url
-from server.store.tables import challenges, new_id
+from server.store.tables import challenges, new_id, publications
 from server.store.writer import Writer
 
 
@@ -72,6 +72,12 @@ def no_challenge(slug: str, slugs: list[str]) -> Refusal:
 def revise(connection: Connection, slug: str, **values: Any) -> None:
     """Change a challenge's row, and make every process load it again."""
     connection.execute(update(challenges).filter_by(slug=slug).values(revision=new_id(), **values))
+
+
+def reopen(connection: Connection, slug: str) -> None:
+    """Uploads count again, and what was published becomes ordinary rounds."""
+    connection.execute(update(publications).filter_by(slug=slug).values(final=False))
+    revise(connection, slug, closed_at=None)
 
 
 def touch_board(connection: Connection, slug: str) -> None:

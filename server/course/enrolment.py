@@ -4,10 +4,10 @@ from typing import Any
 
 from sqlalchemy import select
 
-from scoring.members import Member
+from scoring.members import Directory, Member
 from scoring.refusal import Refusal
-from scoring.rosters import read_roster
-from server.course import admission, audit, keys
+from scoring.rosters import Team, read_roster
+from server.course import admission, audit, intake, keys
 from server.course.course import Course
 from server.store.tables import groups, imported
 
@@ -30,19 +30,14 @@ def roster(course: Course, slug: str, data: bytes) -> list[dict[str, Any]]:
     teams, rows = read_roster(data), []
     with course.write() as connection:
         challenge = course.challenge(connection, slug)
-        enrolled = {
-            _identity(Member(**member)): group
-            for group in connection.execute(select(groups).filter_by(slug=slug))
-            for member in group.members
-        }
-        homes = [
-            next((enrolled[i] for i in map(_identity, team.members) if i in enrolled), None)
-            for team in teams
-        ]
+        enrolled = Directory[str]()
+        for group in connection.execute(select(groups).filter_by(slug=slug)):
+            enrolled.add(keys.listed(group), group.id)
+        homes = _homes(teams, enrolled)
         admission.check_room_for_groups(connection, challenge, homes.count(None))
         for team, home in zip(teams, homes, strict=True):
-            group = home or keys.new_group(connection, slug)
-            members = keys.with_members(group.members, team.members)
+            group = keys.by_id(connection, home or "") or keys.new_group(connection, slug)
+            members = keys.with_members(group, team.members)
             connection.execute(groups.update().filter_by(id=group.id).values(members=members))
             key = keys.issue(connection, group.id)
             rows += [vars(member) | {"group": team.name, "key": key} for member in team.members]
@@ -65,5 +60,25 @@ def imported_keys(course: Course, slug: str) -> list[dict[str, Any]]:
     return rows
 
 
-def _identity(member: Member) -> str:
-    return (member.email or member.sid or member.name).casefold()
+def advice(course: Course, slug: str) -> str:
+    """For whoever just made keys for new groups."""
+    if course.current(slug).rules.invite_only:
+        return SHOWN_ONCE
+    return (
+        f"{SHOWN_ONCE} Anyone can still upload without one: set enrolment to invite to stop that."
+    )
+
+
+def _homes(teams: list[Team], enrolled: Directory[str]) -> list[str | None]:
+    """The group that each team is already. Mixing groups would give one the other's key."""
+    homes: list[str | None] = []
+    for team in teams:
+        found = enrolled.homes(team.members)
+        if len(found) > 1 or (found and found[0] in homes):
+            raise Refusal(
+                "bad_request",
+                f"Nothing was changed: the roster groups {intake.whose(team.members)} otherwise"
+                " than they are enrolled. Merge or remove their groups in the console first.",
+            )
+        homes.append(found[0] if found else None)
+    return homes

@@ -30,7 +30,7 @@ def sheet(course: Course, slug: str) -> list[dict[str, Any]]:
             result = (status, upload.received_at, score, ranks.get(group.id))
             rows += intake.grade_rows(group.codename, group.members, *result)
         elif group.members:
-            rows += intake.grade_rows(group.codename, group.members, "no upload")
+            rows += intake.grade_rows(group.codename, group.members, "no valid file")
     return rows
 
 

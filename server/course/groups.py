@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, select, update
 
 from scoring import codenames
-from scoring.members import Member
+from scoring.members import typed
 from scoring.refusal import Refusal
 from server.course import audit, clock, keys, standing
 from server.course.course import Course, touch_board
@@ -67,9 +67,7 @@ def merge(course: Course, slug: str, names: Sequence[str], into: str) -> str:
         others = [group for group in _find_all(connection, slug, names) if group.id != target.id]
         if not others or target.codename is None:
             raise Refusal("bad_request", "Name a group with a codename, and others to merge in.")
-        members = target.members
         for other in others:
-            members = keys.with_members(members, (Member(**member) for member in other.members))
             for table in (uploads, tables.keys, refusals, tables.imported):
                 connection.execute(
                     update(table).filter_by(group_id=other.id).values(group_id=target.id)
@@ -79,8 +77,11 @@ def merge(course: Course, slug: str, names: Sequence[str], into: str) -> str:
         _set(
             connection,
             target,
-            members=members,
-            typed_members="; ".join(g.typed_members for g in everyone if g.typed_members),
+            members=keys.with_members(target, (m for g in others for m in keys.listed(g))),
+            typed_members="".join(
+                f"{m.name}; " for g in everyone for m in typed(g.typed_members)
+            ).strip(),
+            chosen_id=next((g.chosen_id for g in everyone if g.chosen_id), None),
             extension=max((g.extension for g in everyone if g.extension), default=None),
         )
         standing.recount(connection, challenge, target.id)
@@ -119,6 +120,11 @@ def extend(course: Course, slug: str, names: Sequence[str], until: str | None) -
             moment = clock.parse(until, zone) if until else None
         except ValueError as error:
             raise Refusal("bad_request", f"until: {error}") from None
+        if moment and rules.deadline and moment <= rules.deadline:
+            raise Refusal(
+                "bad_request",
+                f"until: {until} is not after the deadline, {rules.typed(rules.deadline)}.",
+            )
         for group in found:
             _set(connection, group, extension=moment.timestamp() if moment else None)
             standing.recount(connection, challenge, group.id)
@@ -160,6 +166,8 @@ def _mark(course: Course, slug: str, upload_id: str, verb: str, **values: bool) 
     with course.write() as connection:
         challenge = course.challenge(connection, slug)
         upload = find_upload(connection, slug, upload_id)
+        if not any(values.values()):  # it comes to count, and a correction may have passed it by
+            standing.rescore(connection, challenge, upload)
         connection.execute(update(uploads).filter_by(id=upload.id), values)
         standing.recount(connection, challenge, upload.group_id)
         at = clock.spoken(clock.local(upload.at, challenge.rules.zone))
@@ -177,5 +185,5 @@ def _set(connection: Connection, group: Row[Any], **values: Any) -> None:
 
 
 def _names(found: Sequence[Row[Any]]) -> str:
-    names = [group.codename or "an unused invite" for group in found]
+    names = [group.codename or "a group with no codename" for group in found]
     return ", ".join(names[:20]) + (f" and {len(names) - 20} more" if len(names) > 20 else "")

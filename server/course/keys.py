@@ -57,6 +57,10 @@ def named(connection: Connection, slug: str, folded: str) -> Row[Any] | None:
     return connection.execute(_BY_CODENAME, {"slug": slug, "folded": folded}).first()
 
 
+def by_id(connection: Connection, group_id: str) -> Row[Any] | None:
+    return connection.execute(GROUPS.where(groups.c.id == group_id)).first()
+
+
 def new_group(connection: Connection, slug: str, **values: Any) -> Row[Any]:
     blank = {"members": [], "typed_members": "", "hidden": False, "spent": 0}
     row = {"id": new_id(), "slug": slug, "created_at": time.time(), **blank, **values}
@@ -64,6 +68,11 @@ def new_group(connection: Connection, slug: str, **values: Any) -> Row[Any]:
     return connection.execute(GROUPS.where(groups.c.id == row["id"])).one()
 
 
-def with_members(stored: list[dict[str, str]], more: Iterable[Member]) -> list[dict[str, str]]:
-    """A group's `members` column, with anyone who is new."""
-    return [vars(member) for member in joined([Member(**member) for member in stored], more)]
+def listed(group: Row[Any]) -> list[Member]:
+    """A group's members from a roster or an export."""
+    return [Member(**member) for member in group.members]
+
+
+def with_members(group: Row[Any], more: Iterable[Member]) -> list[dict[str, str]]:
+    """Its `members` column, with anyone who is new."""
+    return [vars(member) for member in joined(listed(group), more)]

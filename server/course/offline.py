@@ -95,7 +95,7 @@ def score(
         status = "late" if file.late else "on time"
         grades += intake.grade_rows(name, members[name], status, at, file.score, ranks.get(name))
     graded = [member for group in members.values() for member in group]
-    everyone = [m for handin in (*export.handins, *export.empty) for m in handin.members]  # type: ignore[attr-defined]
+    everyone = [member for sender in export.senders for member in sender]
     if unscored := joined(graded, everyone)[len(graded) :]:
         grades += intake.grade_rows(None, unscored, "no valid file")
     return Scored(board, grades, lines, intake.summary(lines, export.skipped))
@@ -144,9 +144,9 @@ def _setting(y_test: Path, metric: str | None) -> Setting:
     folder = folders.Folder(rules, folder.files)
     labels = folder.labels()
     # A split that the server drew is its secret, so without a Usage column all rows count.
-    private = rules.live and labels.public is not None
+    public = labels.public if rules.live else None
     return Setting(
-        parts.public_and_private(labels, labels.public)[1] if private else parts.whole(labels),  # type: ignore[arg-type]
+        parts.whole(labels) if public is None else parts.public_and_private(labels, public)[1],
         rules.slug,
         rules.title,
         rules.zone,

@@ -1,24 +1,20 @@
 """The instructor's view: members, times and exact scores. No public route may call this."""
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import Connection, Row, func, select
 
-from scoring.members import Member
-from server.course import clock
+from scoring.members import Member, joined, typed
+from server.course import clock, keys
 from server.course.challenge import Challenge
 from server.course.course import Course
+from server.course.flags import Flag, find_flags
 from server.course.groups import find
 from server.course.standing import COUNTED_ID
 from server.store.tables import audit, challenges, groups, refusals, uploads
 
-BURST = 8  # codenames from one address within BURST_SECONDS: a script, more likely than a hall
-BURST_SECONDS = 10
 LISTED = 200  # the latest refusals, or lines of the audit log
 
 
@@ -59,13 +55,6 @@ class Refused(BaseModel):
     message: str
 
 
-class Flag(BaseModel):
-    """Something to look at before publishing."""
-
-    message: str
-    codenames: list[str]
-
-
 class Overview(BaseModel):
     groups: list[Group]
     held: list[Submission]
@@ -103,14 +92,14 @@ def overview(course: Course, slug: str) -> Overview:
             groups=list_groups(connection, challenge),
             held=waiting,
             refusals=_refusals(connection, zone, refusals.c.slug == slug),
-            flags=_flags(connection, slug),
+            flags=find_flags(connection, challenge),
             stored_bytes=connection.execute(stored).scalar_one(),
         )
 
 
 def flags(course: Course, slug: str) -> list[Flag]:
     with course.read() as connection:
-        return _flags(connection, slug)
+        return find_flags(connection, course.challenge(connection, slug))
 
 
 def group_counts(course: Course) -> dict[str, int]:
@@ -164,14 +153,8 @@ def list_groups(connection: Connection, challenge: Challenge, *only: Any) -> lis
 
 
 def members(group: Row[Any]) -> list[Member]:
-    """Those from a roster or an export, or else those whom the group typed."""
-    if group.members:
-        return [Member(**member) for member in group.members]
-    # Semicolons or lines where there are any, so that "Doe, Jo; Roe, Al" is two people.
-    typed = group.typed_members
-    between = r"[;\n]" if re.search(r"[;\n]", typed) else r",|&|\band\b"
-    names = dict.fromkeys(name.strip() for name in re.split(between, typed))
-    return [Member(name) for name in names if name]
+    """Those from a roster or an export, and any others whom the group typed."""
+    return joined(keys.listed(group), typed(group.typed_members))
 
 
 def _submission(row: Row[Any], zone: tzinfo) -> Submission:
@@ -183,40 +166,3 @@ def _refusals(connection: Connection, zone: tzinfo, wanted: Any) -> list[Refused
     query = select(refusals, groups.c.codename).outerjoin(groups).where(wanted)
     rows = connection.execute(query.order_by(refusals.c.id.desc()).limit(LISTED))
     return [Refused(**{**row._asdict(), "at": clock.local(row.at, zone)}) for row in rows]
-
-
-def _flags(connection: Connection, slug: str) -> list[Flag]:
-    shown = (groups.c.slug == slug, ~groups.c.hidden)
-    counted = select(groups.c.codename, uploads.c.likeness).join(
-        uploads, uploads.c.id == COUNTED_ID
-    )
-    alike = defaultdict(list)
-    for codename, likeness in connection.execute(counted.where(*shown).order_by(groups.c.id)):
-        alike[likeness].append(codename)
-    found = [
-        Flag(message=f"{len(names)} groups have identical predictions.", codenames=names)
-        for names in alike.values()
-        if len(names) > 1
-    ]
-    claims = defaultdict(list)
-    claimed = select(groups).where(*shown, groups.c.address.is_not(None)).order_by("created_at")
-    for group in connection.execute(claimed):
-        claims[group.address].append(group)
-    for address, rows in claims.items():
-        if names := _burst(rows):
-            message = f"{len(names)} codenames were claimed in quick succession from {address}."
-            found.append(Flag(message=message, codenames=names))
-    waiting = select(groups.c.codename).join(uploads).where(*shown, uploads.c.held).distinct()
-    if names := sorted(connection.scalars(waiting)):
-        message = "Uploads that came without a key are held, and do not count unless accepted."
-        found.append(Flag(message=message, codenames=names))
-    return found
-
-
-def _burst(claims: Sequence[Row[Any]]) -> list[str]:
-    names: dict[str, None] = {}
-    for start in range(len(claims) - BURST + 1):
-        window = claims[start : start + BURST]
-        if window[-1].created_at - window[0].created_at <= BURST_SECONDS:
-            names |= dict.fromkeys(group.codename for group in window)
-    return list(names)

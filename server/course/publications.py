@@ -12,7 +12,7 @@ from scoring.judging import Contender, judge
 from scoring.refusal import Refusal
 from server.course import audit, clock, visible
 from server.course.challenge import Challenge, read_values
-from server.course.course import Course, revise
+from server.course.course import Course, reopen, revise
 from server.course.standing import COUNTED_ID
 from server.store.tables import groups, publications, uploads
 
@@ -48,18 +48,23 @@ def publish_due(course: Course) -> None:
 def withdraw(course: Course, slug: str, round: int | None = None) -> str:
     with course.write() as connection:
         challenge = course.challenge(connection, slug)
-        if round is None and not challenge.rounds:
-            raise Refusal("not_found", f"{slug} has no publication to withdraw.")
-        round = challenge.rounds[-1].number if round is None else round
-        visible.published(connection, challenge, round)
-        connection.execute(delete(publications).filter_by(slug=slug, round=round))
-        left = [r for r in challenge.rounds if r.number != round]
-        still_final = bool(left) and left[-1].final
-        revise(connection, slug, closed_at=challenge.closed_at if still_final else None)
-        if challenge.final and _past_deadline(challenge):  # or it would be published again
-            revise(connection, slug, settled_deadline=challenge.deadline)
-        now = f" The board shows round {left[-1].number}." if left else ""
-        return audit.log(connection, slug, f"Withdrew round {round} of {slug}.{now}")
+        gone = [r for r in challenge.rounds if round in (None, r.number)][-1:]
+        if not gone:
+            raise Refusal("not_found", f"{slug} has no such publication to withdraw.")
+        connection.execute(delete(publications).filter_by(slug=slug, round=gone[0].number))
+        left = [r for r in challenge.rounds if r not in gone]
+        # Or the deadline would publish it again.
+        settled = challenge.final and _past_deadline(challenge)
+        revise(
+            connection,
+            slug,
+            settled_deadline=challenge.deadline if settled else challenge.settled_deadline,
+        )
+        done = f"Withdrew round {gone[0].number} of {slug}."
+        if challenge.closed_at and not (left and left[-1].final):
+            reopen(connection, slug)
+            done += " It is no longer final."
+        return audit.log(connection, slug, done)
 
 
 def _publish(course: Course, slug: str, final: bool, automatic: bool) -> Board | None:

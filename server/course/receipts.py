@@ -89,8 +89,8 @@ def receipt(
 
 
 def rank(connection: Connection, challenge: Challenge, group: Row[Any]) -> int | None:
-    """A group's place on the live board."""
-    if group.leading_score is None or group.hidden:
+    """A group's place on the live board, while there is one."""
+    if group.leading_score is None or group.hidden or challenge.closed_at is not None:
         return None
     ahead = _AHEAD[challenge.task.metric.higher_is_better]
     given = {"slug": challenge.slug, "score": group.leading_score}
@@ -105,9 +105,11 @@ def _verdict(
     if after.late:
         earlier = " Your on-time upload still counts." if after.leading_id else ""
         return f"It is late: it is kept, but counts only if you get an extension.{earlier}"
+    if not challenge.rules.live and after.leading_id != upload_id:
+        return "A later upload of yours counts instead."
+    if challenge.closed_at is not None and after.at > challenge.closed_at:
+        return "Your extension covers it. The board changes when your instructor publishes again."
     if not challenge.rules.live:
-        if after.leading_id != upload_id:
-            return "A later upload of yours counts instead."
         replaces = ""
         if before.leading_id not in (None, upload_id) and before.leading_id == before.latest_id:
             earlier = clock.spoken(clock.local(before.latest_at, challenge.rules.zone))

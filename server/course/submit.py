@@ -55,6 +55,8 @@ def rehearse(course: Course, challenge: Challenge, upload: Upload) -> receipts.R
     _, scored = validate(challenge, upload)
     with course.read() as connection:
         sender = admission.identify(connection, challenge, upload)
+        if sender.group is None:
+            admission.check_claim(connection, challenge, upload, throttle=0)
     return receipts.rehearsal(sender, scored.notes)
 
 
@@ -73,14 +75,8 @@ class _Entry:
         self.connection, self.challenge, self.upload = connection, challenge, upload
         self.said, self.scored = said, scored
         self.stored_bytes = stored_before + len(upload.data)
-        if vouched := upload.vouched:
-            self.timed, closed = vouched.timed, challenge.closed_at
-            after_final = vouched.timed and closed is not None and upload.at > closed
-        else:
-            self.timed, after_final = True, challenge.closed_at is not None
-        # Lateness by the deadline is left unmarked, so that it follows a deadline that moves.
-        by_deadline = standing.is_late(challenge, None, upload.at, self.timed, False)
-        self.marked_late = not by_deadline and (after_final or bool(vouched and vouched.late))
+        self.timed = upload.vouched is None or upload.vouched.timed
+        self.marked_late = standing.needs_late_mark(challenge, upload)
 
     def commit(self, course: Course) -> Receipt:
         connection, challenge, upload = self.connection, self.challenge, self.upload
@@ -92,13 +88,24 @@ class _Entry:
             group = keys.new_group(connection, challenge.slug, address=upload.address)
             key = None if upload.vouched else keys.issue(connection, group.id)
         elif not sender.proven:
-            if not admission.lost_first_reply(connection, group, upload, self.scored.digest):
+            if not admission.lost_first_reply(
+                connection, challenge, group, upload, self.scored.digest
+            ):
                 raise self.hold(group)
             return self.repeat(group, keys.issue(connection, group.id))
+        if not self.timed and (stored := self.stored_before(group)):
+            # A copy with no time says nothing about which upload is the latest, or on time.
+            self.connection.execute(_SET_GROUP, {"row": group.id, **self.about_members(group)})
+            return self.receipt(group, stored, None, new=False)
         # A late file sent again once the challenge has reopened is a new upload.
         if group.latest_digest == self.scored.digest and self.late(group) >= group.latest_late:
             return self.repeat(group, None)
         return self.accept(group, sender.codename, key)
+
+    def stored_before(self, group: Row[Any]) -> str | None:
+        same = {"group_id": group.id, "digest": self.scored.digest, "held": False}
+        found: str | None = self.connection.scalar(select(uploads.c.id).filter_by(**same).limit(1))
+        return found
 
     def late(self, group: Row[Any]) -> bool:
         at = self.upload.at
@@ -151,12 +158,12 @@ class _Entry:
             return receipts.taken(group.codename, receipts.HELD)
         admission.check_storage(self.challenge, self.stored_bytes)
         if len(held) >= MAX_HELD:
-            # A sender may push out only their own files, and no on-time one with a late one.
+            # Only the sender's own last file gives way, and no on-time one to a late one.
             own = [h for h in held if h.address == self.upload.address and h.late >= late]
             if not own:
                 return receipts.taken(group.codename, receipts.NOT_HELD)
-            self.connection.execute(delete(uploads).filter_by(id=own[0].id))
-            self.stored_bytes -= own[0].size
+            self.connection.execute(delete(uploads).filter_by(id=own[-1].id))
+            self.stored_bytes -= own[-1].size
         self.store(group, new_id(), Step(None, None), late=late, held=True)
         return receipts.taken(group.codename, receipts.HELD)
 
@@ -191,7 +198,7 @@ class _Entry:
 
     def about_members(self, group: Row[Any]) -> dict[str, Any]:
         if self.upload.vouched:
-            return {"members": keys.with_members(group.members, self.upload.vouched.members)}
+            return {"members": keys.with_members(group, self.upload.vouched.members)}
         return {"typed_members": self.said.members} if self.said.members else {}
 
     def receipt(self, before: Row[Any], upload_id: str, key: str | None, new: bool) -> Receipt:

@@ -25,6 +25,7 @@ class Vouched:
     timed: bool
     late: bool
     fingerprint: str
+    group_id: str | None  # a group with no codename yet that has one of these members
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _estimate(text: str, metric: Metric) -> float:
         mend = "Write it as a plain number, such as 0.59."
     elif value < 0 and not metric.higher_is_better:
         mend = "It cannot be negative: scikit-learn's neg_* scores need their sign turned."
-    elif value > 1 and metric.takes == "classes":
+    elif value > 1 and metric.higher_is_better and metric.takes != "values":
         mend = "It lies between 0 and 1: write 85% as 0.85."
     else:
         return value

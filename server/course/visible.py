@@ -14,7 +14,7 @@ from sqlalchemy import Connection, Row, select
 from scoring.board import Baseline, Board, DayBest, Entry, places, shown
 from scoring.refusal import Refusal
 from server.course import admission, clock, downloads, keys, receipts, standing
-from server.course.challenge import Challenge, read_materials
+from server.course.challenge import Challenge, Round, read_materials
 from server.course.course import Course
 from server.course.downloads import Download
 from server.course.folders import Folder
@@ -62,6 +62,7 @@ class OwnUpload(BaseModel):
     filename: str
     received_at: datetime
     score: float | None
+    released: bool  # false where the Ladder repeats an earlier score
     late: bool
     excluded: bool
     counts: bool
@@ -82,10 +83,13 @@ class OwnGroup(BaseModel):
     submissions: list[OwnUpload]
 
 
+def rounds(challenge: Challenge) -> tuple[Round, ...]:
+    """None while live play goes on, as after a reopening: they rest on the private rows."""
+    return () if challenge.rules.live and not challenge.final else challenge.rounds
+
+
 def state(challenge: Challenge) -> Literal["sealed", "live", "published"]:
-    if challenge.rules.live:
-        return "published" if challenge.final else "live"
-    return "published" if challenge.rounds else "sealed"
+    return "published" if rounds(challenge) else "live" if challenge.rules.live else "sealed"
 
 
 def phase(challenge: Challenge) -> Phase:
@@ -128,7 +132,7 @@ def about(challenge: Challenge, site: str) -> About:
                 at=clock.local(r.at, rules.zone),
                 final=_is_final(challenge, r.number),
             )
-            for r in challenge.rounds
+            for r in rounds(challenge)
         ],
         downloads=[] if challenge.upcoming(now) else downloads.listing(challenge, site),
         url=f"{site}/challenges/{challenge.slug}",
@@ -146,8 +150,18 @@ def board(course: Course, slug: str, round: int | None = None) -> Board:
         return live_board(connection, challenge)
 
 
+def board_to_export(course: Course, slug: str) -> Board:
+    if (found := board(course, slug)).state == "sealed":
+        raise Refusal(
+            "bad_request",
+            f"{slug} is sealed, so its public board is empty. Publish it first, or export the"
+            " grade sheet (--full).",
+        )
+    return found
+
+
 def published(connection: Connection, challenge: Challenge, round: int) -> Board:
-    numbers = [r.number for r in challenge.rounds]
+    numbers = [r.number for r in rounds(challenge)]
     if round not in numbers:
         known = f"Its rounds: {', '.join(map(str, numbers))}." if numbers else "It has none yet."
         raise Refusal("not_found", f"{challenge.slug} has no publication {round}. {known}")
@@ -199,10 +213,10 @@ def own_group(course: Course, slug: str, key: str | None) -> OwnGroup:
         group = keys.owner(connection, slug, key)
         own = select(uploads).filter_by(group_id=group.id, held=False)
         rows = connection.execute(own.order_by(uploads.c.at.desc(), uploads.c.id.desc())).all()
-        rank = None if challenge.final else receipts.rank(connection, challenge, group)
+        rank = receipts.rank(connection, challenge, group)
     zone, quota = challenge.rules.zone, admission.quota(challenge, group.day, group.spent, now)
     deadline = max(filter(None, (group.extension, challenge.deadline)), default=None)
-    counted_id = group.chosen_id or group.leading_id
+    counted_id, ladder = group.chosen_id or group.leading_id, challenge.rules.feedback == "ladder"
     return OwnGroup(
         codename=group.codename,
         # Only what the group typed: a roster's names would go to whoever finds the key.
@@ -220,6 +234,7 @@ def own_group(course: Course, slug: str, key: str | None) -> OwnGroup:
                 filename=row.filename,
                 received_at=clock.local(row.at, zone),
                 score=row.feedback,
+                released=row.feedback is not None and (row.improved or not ladder),
                 late=row.late,
                 excluded=row.excluded,
                 counts=row.id == counted_id,

@@ -45,9 +45,14 @@ def done(request: Request, slug: str | None, message: str, rows: list[Any] | Non
 
 
 @action("/challenges/{slug}/publications", status_code=201)
-def publish(request: Request, slug: str, final: Annotated[bool, Query()] = False) -> Any:
+def publish(
+    request: Request,
+    slug: str,
+    final: Annotated[bool, Query()] = False,
+    final_field: Annotated[bool, Form(alias="final")] = False,
+) -> Any:
     """Publish the board. `final` also ends the challenge; after the deadline it always does."""
-    board = publications.publish(context.course(request), slug, final)
+    board = publications.publish(context.course(request), slug, final or final_field)
     return done(request, slug, publications.describe(board))
 
 
@@ -108,7 +113,12 @@ def import_an_export(request: Request, slug: str, file: UploadFile) -> Any:
 def invite(request: Request, slug: str, count: Annotated[int, Form(ge=1)]) -> Any:
     """Make keys for new groups. They are shown this once."""
     made = enrolment.invite(context.course(request), slug, count)
-    return done(request, slug, enrolment.SHOWN_ONCE, [{"key": key} for key in made])
+    return done(
+        request,
+        slug,
+        enrolment.advice(context.course(request), slug),
+        [{"key": key} for key in made],
+    )
 
 
 @action("/challenges/{slug}/roster")
@@ -116,7 +126,7 @@ def enrol_a_roster(request: Request, slug: str, file: UploadFile) -> Any:
     """A CSV with `name` or `email`, and `group` for those who work together. Keys come back."""
     data = file.file.read(enrolment.MAX_ROSTER + 1)
     rows = enrolment.roster(context.course(request), slug, data)
-    return done(request, slug, enrolment.SHOWN_ONCE, rows)
+    return done(request, slug, enrolment.advice(context.course(request), slug), rows)
 
 
 @action("/challenges/{slug}/imported-keys")

@@ -55,7 +55,7 @@ def grade_sheet(request: Request, slug: str, kind: Kind) -> Response:
 @files.get("/challenges/{slug}/export.{kind}", **_FILE)
 def export(request: Request, slug: str, kind: Kind) -> Response:
     """The public board as one file, for a course site."""
-    content = exports.board(visible.board(context.course(request), slug), kind)
+    content = exports.board(visible.board_to_export(context.course(request), slug), kind)
     return _file(content, f"{slug}-board.{kind}", exports.KINDS[kind])
 
 

@@ -99,7 +99,7 @@ async def receive(
     else:
         data = await request.body()
     key = fields.pop("key", "").strip() or key
-    dry_run = fields.pop("dry_run", "").lower() not in ("", "false", "0")
+    dry_run = fields.pop("dry_run", "").lower() in ("true", "yes", "on", "1")
     given = {name: fields.pop(name).strip() for name in FIELDS if name in fields}
     upload = Upload(data, filename, time.time(), context.address(request), key, **given)  # type: ignore[arg-type]
     request.state.upload = upload

@@ -23,7 +23,7 @@ def assert_sensible(results):
         assert row.score_low <= row.score <= row.score_high
         assert all(np.isfinite(x) and x == shown(x) for x in (row.score_low, row.score_high))
     for entry in results.entries:
-        assert entry.score == shown(results.exact[entry.codename])
+        assert entry.score == shown(entry.score)
         assert 1 <= entry.rank_low <= entry.rank <= entry.rank_high <= len(results.entries)
         for d in results.differences[entry.codename]:
             assert d.low <= d.value <= d.high
@@ -45,7 +45,7 @@ def test_clearly_different_groups_get_exact_ranks_and_identical_files_share_thei
     ]
     assert [e.tied_with_first for e in results.entries] == [True, False, False, False]
     assert [b.name for b in results.baselines] == ["strong", "weak"]
-    assert results.exact["good"] == whole(labels).score(good)
+    assert results.entries[0].score == shown(whole(labels).score(good))
     assert_sensible(results)
 
 

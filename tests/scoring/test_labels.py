@@ -48,9 +48,9 @@ def test_a_kaggle_solution_file_is_read_unchanged(name):
     assert labels.public.tolist() == [True, False, False, False]
 
 
-def test_one_hot_columns_name_the_classes():
+def test_one_hot_columns_name_the_classes_in_their_order():
     labels = read("id,dog,cat,emu\n1,1,0,0\n2,0,0,1\n3,0,1,0\n")
-    assert (labels.task.classes, labels.y.tolist()) == (("cat", "dog", "emu"), [1, 2, 0])
+    assert (labels.task.classes, labels.y.tolist()) == (("dog", "cat", "emu"), [0, 2, 1])
 
 
 def test_clusters_are_numbered():

@@ -144,6 +144,11 @@ def test_a_first_zero_among_whole_numbers_is_a_prediction_with_a_note():
     assert "first line" in prediction.notes[0]
 
 
+def test_pandas_header_fills_no_missing_row_of_whole_prices():
+    with pytest.raises(Refusal, match="how pandas writes a header"):
+        read_prediction(b"0\n250000\n310000\n", "pred_a.csv", Task(METRICS["mse"], rows=3))
+
+
 def test_a_regression_takes_any_finite_numbers():
     assert read("y\n-3\n1e100\n2.5\n0\n", PRICES).values.tolist() == [-3, 1e100, 2.5, 0]
 

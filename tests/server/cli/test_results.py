@@ -65,8 +65,8 @@ def test_offline_scoring_and_an_import_give_the_same_board_and_grades(term):
     assert "otter" in offline.stdout and "One" not in offline.stdout
 
     grades = sheet(term, "served.csv")
-    assert grades.items() <= sheet(term, "offline.csv").items() and len(grades) == 6
-    assert sheet(term, "offline.csv")["Ee Five"]["status"] == "no valid file"
+    assert grades == sheet(term, "offline.csv") and len(grades) == 8
+    assert grades["Ee Five"]["status"] == "no valid file"
     assert (grades["Bb Two"]["status"], grades["Hh Eight"]["status"]) == ("on time", "late")
     assert grades["Aa One"]["handed_in"] == "2020-02-09T02:00:00-08:00"
     assert float(grades["Aa One"]["score"]) == pytest.approx(log_loss(Y, guess(Y, 2)), abs=1e-12)
@@ -77,7 +77,7 @@ def test_importing_again_changes_nothing_even_after_the_instructor_tidied_up(ter
     term.run("add", "lab")
     term.run("import", "lab", "export.zip", expect=1)
     term.start().act("lab", "groups/rename", group="otter", codename="heron")
-    term.act("lab", "groups/remove", group="tardy")
+    term.act("lab", "groups/hide", group="tardy")
     before = term.get("lab", "groups", TOKEN)
     again = term.act("lab", "imports", files={"file": (term.folder / "export.zip").read_bytes()})
     assert "5 unchanged" in again["message"] and term.get("lab", "groups", TOKEN) == before

@@ -51,7 +51,9 @@ def test_a_change_that_stored_uploads_cannot_meet_changes_nothing(server, change
 
 def test_an_edit_changes_only_what_is_sent(server):
     slug = server.create(files={"files/a.txt": b"a", "files/b.txt": b"b"}, uploads_per_day=7)
-    server.act(slug, "edit", files={"files": ("c.txt", b"c")}, remove="files/a.txt", max_groups=9)
+    added = {"files": ("c.txt", b"c")}
+    said = server.act(slug, "edit", files=added, remove="files/a.txt", max_groups=9)["message"]
+    assert "max_groups from 2000 to 9; stored 'files/c.txt'; removed 'files/a.txt'" in said
     about = server.get(slug, "")
     assert [download["name"] for download in about["downloads"]] == ["b.txt", "c.txt"]
     assert about["uploads_per_day"] == 7
@@ -111,3 +113,14 @@ def test_a_class_with_a_comma_survives_the_settings_form(server):
     form = server.http.get(f"/admin/challenges/{slug}/settings")
     server.http.cookies.clear()
     assert 'yes, "no, never"' in html.unescape(form.text)
+
+
+def test_a_held_or_excluded_file_blocks_no_correction_and_cannot_come_back_unfit(server):
+    slug = server.create(metric="mse")
+    server.upload(slug, "otter", guess(Y))
+    server.upload(slug, "otter", Y + 5)
+    wild = server.upload(slug, "heron", Y + 7).json()["id"]
+    server.act(slug, f"uploads/{wild}/exclude")
+    server.act(slug, "edit", metric="brier", rescore=True)
+    restored = server.admin("POST", f"/challenges/{slug}/uploads/{wild}/restore")
+    assert problem(restored) == (422, "out_of_range")

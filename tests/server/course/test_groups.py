@@ -89,7 +89,7 @@ def test_a_roster_gives_a_key_a_group_and_a_grade_a_member(server):
     grades = {row["name"]: row for row in sheet}
     assert {name: row["status"] for name, row in grades.items()} == {
         **dict.fromkeys(["Aa", "Bb", "Dd"], "on time"),
-        "'=Cc": "no upload",
+        "'=Cc": "no valid file",
     }
     assert float(grades["Aa"]["score"]) == pytest.approx(log_loss(Y, guess(Y)), abs=1e-12)
 
@@ -124,3 +124,19 @@ def test_the_instructor_gets_the_files_byte_for_byte(server):
         io.BytesIO(server.admin("GET", f"/challenges/{slug}/uploads.zip").content)
     ) as all:
         assert all.read("pred_a_b.npy") == single.content == npy(guess(Y))
+
+
+def test_a_roster_that_moves_someone_gives_no_team_anothers_key(server):
+    slug = server.create(enrolment="invite")
+    server.act(slug, "roster", files={"file": b"name,group\nAa,1\nBb,1\nCc,2\n"})
+    moved = {"file": b"name,group\nAa,1\nBb,2\nCc,2\n"}
+    refused = server.admin("POST", f"/challenges/{slug}/roster", files=moved)
+    assert refused.status_code == 422 and "Bb; Cc" in refused.text
+
+
+def test_merged_groups_keep_a_row_for_each_typed_member(server):
+    slug = server.create()
+    server.upload(slug, "a", guess(Y), members="Aa Z, Bb Y")
+    server.upload(slug, "b", guess(Y, 2), members="Aa Z and Cc X")
+    server.act(slug, "groups/merge", group="b", into="a")
+    assert [r["name"] for r in server.get(slug, "grades.json", TOKEN)] == ["Aa Z", "Bb Y", "Cc X"]

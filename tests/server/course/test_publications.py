@@ -138,3 +138,37 @@ def test_the_report_comes_only_with_the_final_publication(server):
 
     server.act(slug, "groups/extend", group="otter", until=from_now(days=1))
     assert problem(asked()) == (403, "not_open")
+
+
+def test_a_second_deadline_is_published_and_withdrawn_like_the_first(server):
+    slug = server.create()
+    key = server.upload(slug, "otter", guess(Y, 0.1)).json()["key"]
+    server.act(slug, "publications", final=True)
+    server.act(slug, "edit", deadline=from_now(days=1))
+    server.upload(slug, "otter", guess(Y, 2), key)
+    server.act(slug, "publications", final=True)
+    server.act(slug, "publications/withdraw")
+    assert not server.upload(slug, "otter", guess(Y, 3), key).json()["late"]
+    server.act(slug, "edit", deadline=from_now(seconds=-61), publish_at_deadline=True)
+    assert eventually(lambda: server.get(slug, "leaderboard")["final"])
+    assert server.get(slug, "leaderboard")["round"] == 2
+
+
+def test_an_extension_past_the_final_board_is_flagged_and_told_plainly(server):
+    slug = server.create(feedback="live", enrolment="open")
+    key = server.upload(slug, "otter", guess(Y, 0.1)).json()["key"]
+    server.act(slug, "groups/extend", group="otter", until=from_now(days=1))
+    server.act(slug, "publications", final=True)
+    receipt = server.upload(slug, "otter", guess(Y, 2), key).json()
+    assert "publishes again" in receipt["message"] and receipt["rank"] is None
+    running, missing = server.get(slug, "groups", TOKEN)["flags"]
+    assert "Extensions" in running["message"] and "publish again" in missing["message"]
+
+
+def test_a_reopened_live_challenge_shows_nothing_of_its_private_rows(server):
+    slug = server.create(feedback="live", enrolment="open")
+    server.upload(slug, "otter", guess(Y))
+    server.act(slug, "publications", final=True)
+    server.act(slug, "edit", deadline=from_now(days=1))
+    assert server.get(slug, "leaderboard")["state"] == "live"
+    assert server.http.get(f"/api/challenges/{slug}/leaderboard?round=1").status_code == 404

@@ -120,3 +120,20 @@ def test_the_split_lasts_through_edits_and_corrections(server):
     for change in ({"public_fraction": 0.5}, {"feedback": "sealed"}):
         refused = server.admin("POST", f"/challenges/{slug}/edit", data={"rescore": True, **change})
         assert problem(refused) == (422, "bad_request")
+
+
+def test_an_exclusion_releases_only_the_ladders_new_leader(server):
+    slug = kaggle(server, feedback="ladder")
+    first = server.upload(slug, "otter", guess(Y, 3)).json()
+    for skill in (0.2, 1.5):
+        server.upload(slug, "otter", guess(Y, skill), first["key"])
+    server.act(slug, f"uploads/{first['id']}/exclude")
+    told = [s["score"] for s in server.get(slug, "submissions", first["key"])["submissions"]]
+    assert told == [shown(guess(Y, 1.5), PUBLIC), first["score"], None]
+
+
+def test_an_edit_before_any_upload_keeps_the_split(server):
+    slug = server.create(feedback="live", files={"baselines/Model.npy": npy(guess(Y))})
+    before = server.get(slug, "leaderboard")["baselines"]
+    server.act(slug, "edit", title="Other")
+    assert server.get(slug, "leaderboard")["baselines"] == before

@@ -197,3 +197,14 @@ def test_a_key_in_the_address_is_refused(server, lab):
 def test_an_empty_bearer_counts_as_no_key(server, lab):
     assert curl(server, f'-H "Authorization: Bearer " -T pred_otter.npy {lab[1]}/')["key"]
     assert server.http.get(lab[1], headers=bearer("x")).status_code == 403
+
+
+def test_a_public_sample_file_recovers_no_key(server):
+    slug = server.create(files={"files/pred_sample.npy": npy(guess(Y))})
+    server.upload(slug, "otter", guess(Y))
+    assert problem(server.upload(slug, "otter", guess(Y))) == (409, "codename_taken")
+
+
+def test_a_dry_run_says_when_a_key_will_be_needed(server):
+    reply = server.upload(server.create(enrolment="invite"), "otter", guess(Y), dry_run="true")
+    assert problem(reply) == (401, "key_required")
