@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, Row, select, true
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, true
 
 from scoring import parts
 from scoring.metrics import Floats
@@ -16,6 +16,8 @@ from scoring.task import Labels, Task
 from server.course.folders import LABEL_FILES, README, Folder
 from server.course.rules import Rules
 from server.store.tables import materials, publications, splits, upload_files
+
+_FILE = select(upload_files.c.data).where(upload_files.c.upload_id == bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,7 @@ def read_split(connection: Connection, slug: str) -> NDArray[np.bool_] | None:
 
 
 def read_upload(connection: Connection, upload_id: str) -> bytes:
-    query = select(upload_files.c.data).filter_by(upload_id=upload_id)
-    return bytes(connection.execute(query).scalar_one())
+    return bytes(connection.execute(_FILE, {"id": upload_id}).scalar_one())
 
 
 def read_values(connection: Connection, task: Task, upload_id: str) -> Floats:

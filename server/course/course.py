@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, Row, bindparam, select, update
 
 from scoring.refusal import Refusal
 from server.course import challenge
@@ -12,6 +12,8 @@ from server.store import schema
 from server.store.database import Database, parse_url
 from server.store.tables import challenges, new_id, publications
 from server.store.writer import Writer
+
+SET_CHALLENGE = update(challenges).where(challenges.c.slug == bindparam("row"))
 
 
 def database_for(settings: Settings) -> Database:
@@ -71,7 +73,7 @@ def no_challenge(slug: str, slugs: list[str]) -> Refusal:
 
 def revise(connection: Connection, slug: str, **values: Any) -> None:
     """Change a challenge's row, and make every process load it again."""
-    connection.execute(update(challenges).filter_by(slug=slug).values(revision=new_id(), **values))
+    connection.execute(SET_CHALLENGE, {"row": slug, "revision": new_id(), **values})
 
 
 def reopen(connection: Connection, slug: str) -> None:
@@ -81,4 +83,4 @@ def reopen(connection: Connection, slug: str) -> None:
 
 
 def touch_board(connection: Connection, slug: str) -> None:
-    connection.execute(update(challenges).filter_by(slug=slug).values(standings=new_id()))
+    connection.execute(SET_CHALLENGE, {"row": slug, "standings": new_id()})

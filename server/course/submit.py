@@ -9,7 +9,7 @@ from scoring import codenames
 from scoring.refusal import Refusal
 from server.course import admission, keys, receipts, standing
 from server.course.challenge import Challenge
-from server.course.course import Course, touch_board
+from server.course.course import SET_CHALLENGE, Course, touch_board
 from server.course.receipts import Receipt
 from server.course.standing import Step
 from server.course.upload import Remarks, Scored, Upload, base_name, remarks, score
@@ -21,7 +21,6 @@ MAX_HELD = 5  # for each codename
 _CHALLENGE = select(challenges.c.revision, challenges.c.stored_bytes).where(
     challenges.c.slug == bindparam("slug")
 )
-_SET_CHALLENGE = update(challenges).where(challenges.c.slug == bindparam("row"))
 _SET_GROUP = update(groups).where(groups.c.id == bindparam("row"))
 _ADD_UPLOAD, _ADD_FILE = insert(uploads), insert(upload_files)
 
@@ -193,7 +192,7 @@ class _Entry:
         self.connection.execute(_ADD_UPLOAD, row)
         self.connection.execute(_ADD_FILE, {"upload_id": upload_id, "data": upload.data})
         self.connection.execute(
-            _SET_CHALLENGE, {"row": self.challenge.slug, "stored_bytes": self.stored_bytes}
+            SET_CHALLENGE, {"row": self.challenge.slug, "stored_bytes": self.stored_bytes}
         )
 
     def about_members(self, group: Row[Any]) -> dict[str, Any]:

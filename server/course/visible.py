@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import BigInteger, Connection, Row, cast, func, select
 
 from scoring.board import Baseline, Board, DayBest, Entry, places, shown
 from scoring.refusal import Refusal
@@ -257,18 +257,19 @@ def _is_final(challenge: Challenge, round: int) -> bool:
 
 def _progress(connection: Connection, challenge: Challenge) -> tuple[DayBest, ...]:
     """By the day, and with no codename, so that it gives away no group's upload times."""
+    higher, zone = challenge.task.metric.higher_is_better, challenge.rules.zone
+    # Every zone's midnight falls on a quarter of an hour.
+    quarter = (cast(uploads.c.at, BigInteger) // 900).label("quarter")
     gains = (
-        select(uploads.c.at, uploads.c.feedback)
-        .join(groups)
+        select(quarter, (func.max if higher else func.min)(uploads.c.feedback))
+        .join_from(groups, uploads)
         .where(groups.c.slug == challenge.slug, ~groups.c.hidden, uploads.c.improved)
-        .order_by(uploads.c.at)
+        .group_by("quarter")
+        .order_by("quarter")
     )
-    sign, zone = 1 if challenge.task.metric.higher_is_better else -1, challenge.rules.zone
     days: dict[str, float] = {}
-    best, last = None, None
-    for last, score in connection.execute(gains):
-        if best is None or sign * score > sign * best:
-            best = days[clock.local(last, zone).date().isoformat()] = score
-    if best is not None and last is not None:
-        days[clock.local(last, zone).date().isoformat()] = best
+    best = None
+    for start, score in connection.execute(gains):
+        best = score if best is None else (max if higher else min)(best, score)
+        days[clock.local(start * 900, zone).date().isoformat()] = best
     return tuple(DayBest(day, score) for day, score in days.items())

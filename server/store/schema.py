@@ -60,7 +60,7 @@ def _migrate(database: Database) -> None:
             # With foreign keys on, rebuilding a table deletes its children. The switch
             # works only between transactions; the file lock is held throughout.
             connection.exec_driver_sql("COMMIT")
-            for setting in ("page_size = 16384", "journal_mode = WAL", "foreign_keys = OFF"):
+            for setting in ("journal_mode = WAL", "foreign_keys = OFF"):
                 connection.exec_driver_sql(f"PRAGMA {setting}")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         settings = config.Config(attributes={"connection": connection})
