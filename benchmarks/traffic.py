@@ -11,7 +11,8 @@ from benchmarks.rig import GROUPS, beside, report, wrk
 from tests.harness import npy
 
 MARK = b"314159"  # what uploads.lua replaces
-FORM = b'--labboard\r\nContent-Disposition: form-data; name="file"; filename="pred.npy"\r\n\r\n'
+BOUNDARY = "-" * 24 + "d74496d66958873e"  # as long as curl's
+FORM = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="pred.npy"\r\n\r\n'
 
 
 def populated(site, y, groups=GROUPS, **rules):
@@ -35,9 +36,11 @@ def bodies(site, y, keys, method="POST", csv=False, count=32):
             data = b"0.5" + MARK + "".join(f"\n{v!r}" for v in values[1:].tolist()).encode()
         else:
             data = npy(values)[:-8] + MARK + npy(values)[-2:]  # a number's low six bytes
-        whole = FORM + data + b"\r\n--labboard--\r\n" if method == "POST" else data
+        whole = (
+            FORM.encode() + data + f"\r\n--{BOUNDARY}--\r\n".encode() if method == "POST" else data
+        )
         (folder / f"{number}.bin").write_bytes(whole)
-    return [folder, method, str(count)]
+    return [folder, method, str(count), BOUNDARY]
 
 
 def uploads(database):

@@ -4,7 +4,7 @@ local keys, heads, tails, sent = {}, {}, {}, 0
 
 function init(args)
   local folder = args[1]
-  wrk.method, wrk.headers["Content-Type"] = args[2], "multipart/form-data; boundary=labboard"
+  wrk.method, wrk.headers["Content-Type"] = args[2], "multipart/form-data; boundary=" .. args[4]
   for key in io.lines(folder .. "/keys") do keys[#keys + 1] = "Bearer " .. key end
   for number = 0, tonumber(args[3]) - 1 do
     local body = io.open(folder .. "/" .. number .. ".bin", "rb"):read("*a")

@@ -10,16 +10,22 @@ from sqlalchemy import Connection, Row, bindparam, insert, select
 
 from scoring.members import Member, joined
 from scoring.refusal import Refusal
-from server.store.tables import groups, keys, new_id, uploads
+from server.store.tables import challenges, groups, keys, new_id, uploads
 
-# A group with what `submit` needs of its latest upload.
-GROUPS = select(
-    groups,
-    uploads.c.digest.label("latest_digest"),
-    uploads.c.at.label("latest_at"),
-    uploads.c.late.label("latest_late"),
-    uploads.c.estimate.label("latest_estimate"),
-).outerjoin(uploads, uploads.c.id == groups.c.latest_id)
+# A group with what `submit` needs of its challenge and its latest upload.
+GROUPS = (
+    select(
+        groups,
+        challenges.c.revision,
+        challenges.c.stored_bytes,
+        uploads.c.digest.label("latest_digest"),
+        uploads.c.at.label("latest_at"),
+        uploads.c.late.label("latest_late"),
+        uploads.c.estimate.label("latest_estimate"),
+    )
+    .join_from(groups, challenges)
+    .outerjoin(uploads, uploads.c.id == groups.c.latest_id)
+)
 _IN_CHALLENGE = GROUPS.where(groups.c.slug == bindparam("slug"))
 _BY_KEY = _IN_CHALLENGE.join(keys, keys.c.group_id == groups.c.id).where(
     keys.c.digest == bindparam("digest")

@@ -30,13 +30,15 @@ def submit(course: Course, challenge: Challenge, upload: Upload) -> Future[Recei
     said, scored = validate(challenge, upload)
 
     def commit(connection: Connection) -> Receipt:
-        row = connection.execute(_CHALLENGE, {"slug": challenge.slug}).first()
-        if row and row.revision == challenge.revision:
-            return _Entry(connection, challenge, upload, said, scored, row[1]).commit(course)
-        # The instructor changed the challenge while this upload was on its way.
-        fresh = course.challenge(connection, challenge.slug)
-        assert row is not None
-        return _Entry(connection, fresh, upload, *validate(fresh, upload), row[1]).commit(course)
+        sender = admission.identify(connection, challenge, upload)
+        row = sender.group or connection.execute(_CHALLENGE, {"slug": challenge.slug}).first()
+        current, checked = challenge, (said, scored)
+        if row is None or row.revision != challenge.revision:
+            # The instructor changed the challenge while this upload was on its way.
+            current = course.challenge(connection, challenge.slug)
+            checked = validate(current, upload)
+        entry = _Entry(connection, current, upload, *checked, row.stored_bytes if row else 0)
+        return entry.commit(sender, course.settings.throttle)
 
     return course.writer.put(commit)
 
@@ -77,12 +79,11 @@ class _Entry:
         self.timed = upload.vouched is None or upload.vouched.timed
         self.marked_late = standing.needs_late_mark(challenge, upload)
 
-    def commit(self, course: Course) -> Receipt:
+    def commit(self, sender: admission.Sender, throttle: int) -> Receipt:
         connection, challenge, upload = self.connection, self.challenge, self.upload
-        sender = admission.identify(connection, challenge, upload)
         group, key = sender.group, None
         if group is None:
-            admission.check_claim(connection, challenge, upload, course.settings.throttle)
+            admission.check_claim(connection, challenge, upload, throttle)
             admission.check_storage(challenge, self.stored_bytes)
             group = keys.new_group(connection, challenge.slug, address=upload.address)
             key = None if upload.vouched else keys.issue(connection, group.id)

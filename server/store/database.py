@@ -104,8 +104,8 @@ def _set_up_sqlite(connection: Any, _record: object) -> None:
     connection.isolation_level = None  # `read` and `write` say how a transaction begins
     connection.executescript(
         "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-        # Large pages, so that an upload is a few writes and not twenty. The log holds 16 MB.
-        "PRAGMA page_size = 32768; PRAGMA cache_size = -4000; PRAGMA wal_autocheckpoint = 500;"
+        # Large pages, so that an upload is a few writes and not twenty. The log holds 8 MB.
+        "PRAGMA page_size = 32768; PRAGMA cache_size = -4000; PRAGMA wal_autocheckpoint = 250;"
         "PRAGMA journal_size_limit = 67108864;"
     )
 

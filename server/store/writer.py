@@ -2,6 +2,7 @@
 
 import queue
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
@@ -38,8 +39,12 @@ class Writer:
         self._thread.join()
 
     def _run(self) -> None:
+        batch: list[Job | None] = []
         while True:
-            batch = [self._waiting.get()]
+            busy, batch, waiting = len(batch) > 1, [self._waiting.get()], -1
+            # In a rush, let a burst finish arriving: two busy threads only slow each other.
+            while busy and waiting < (waiting := self._waiting.qsize()) < BATCH:
+                time.sleep(0.001)
             while len(batch) < BATCH and not self._waiting.empty():
                 batch.append(self._waiting.get())
             if jobs := [job for job in batch if job]:

@@ -1,6 +1,7 @@
 """The web application: its routes, and what runs beside them."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -31,6 +32,7 @@ def build(settings: Settings) -> FastAPI:
     async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         course = Course(settings)
         watcher = asyncio.create_task(_watch_deadlines(course))
+        gc.freeze()  # or each full collection walks all that was imported, and stalls requests
         yield {"course": course, "catalog": Catalog(course)}
         watcher.cancel()
         course.close()

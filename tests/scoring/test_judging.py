@@ -69,7 +69,7 @@ def test_a_resample_with_one_class_counts_as_a_coin_toss():
 
 def test_nobody_to_judge_gives_empty_results_but_still_the_baselines():
     part = whole(labelled("mae", np.zeros(10)))
-    assert judge(part, [], []) == Results((), (), None, {}, {})
+    assert judge(part, [], []) == Results((), (), None, {})
     assert judge(part, [], contenders(one=np.ones(10))).baselines[0].score == 1
 
 
