@@ -4,7 +4,6 @@ Not csv.Sniffer, which takes a digit for the delimiter of a column of floats.
 """
 
 import csv
-import io
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -48,7 +47,8 @@ def find_layout(text: str) -> Layout:
     delimiter = _delimiter(lines or [""])
 
     uncommented = sample.removeprefix("# ")  # np.savetxt writes its header as a comment
-    reader = csv.reader(io.StringIO(uncommented), delimiter=delimiter, skipinitialspace=True)
+    lazy_lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", uncommented))
+    reader = csv.reader(lazy_lines, delimiter=delimiter, skipinitialspace=True)
     rows, ends = [], [0]
     for row in islice(filter(any, reader), SAMPLE_ROWS):
         if len(row) > MAX_COLUMNS:

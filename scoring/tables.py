@@ -124,7 +124,9 @@ def _decode(data: bytes) -> str:
         ) from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _EMPTY_ROW.sub("\n", f"\n{text}\n")[1:]
+    if any(filler in text for filler in " \t,;"):
+        return _EMPTY_ROW.sub("\n", f"\n{text}\n")[1:]
+    return f"{text}\n"
 
 
 def _columns(text: str, layout: Layout) -> list[list[str]]:
