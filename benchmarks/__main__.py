@@ -21,4 +21,6 @@ for name in [name for name in DATABASES if name in asked] or DATABASES:
         print(f"\n| {name} | Labboard | floor | ratio |\n| --- | --- | --- | --- |")
         cluster = name == "postgresql" and stack.enter_context(closing(Postgres(durable=True)))
         for benchmark in [b for b in BENCHMARKS if b.__name__ in asked] or BENCHMARKS:
+            if cluster and benchmark is commands.offline:
+                continue  # it has no database
             benchmark(cluster.new_database if cluster else lambda: None)

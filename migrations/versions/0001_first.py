@@ -165,3 +165,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["upload_id"], ["uploads.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("upload_id"),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        # Predictions hardly compress, and trying takes longer than the rest of an upload.
+        op.execute("ALTER TABLE upload_files ALTER COLUMN data SET STORAGE EXTERNAL")

@@ -13,7 +13,17 @@ from server.course import publications
 from server.course.course import Course
 from server.settings import Settings, from_environment
 from server.store.database import Unavailable
-from server.web import actions, api, board_page, console, errors, pages, records, uploads
+from server.web import (
+    actions,
+    api,
+    board_page,
+    challenge_page,
+    console,
+    errors,
+    pages,
+    records,
+    uploads,
+)
 from server.web.catalog import Catalog
 from server.web.edge import Edge
 
@@ -37,9 +47,10 @@ def build(settings: Settings) -> FastAPI:
         watcher.cancel()
         course.close()
 
+    busiest = (api.boards, board_page.router, uploads.router, challenge_page.busy)
     app = _Labboard(
         # Routes are tried in order, so the busiest come first.
-        routes=[*api.boards.routes, *board_page.router.routes, *uploads.router.routes],
+        routes=[route for router in busiest for route in router.routes],
         title="Labboard",
         description=DESCRIPTION,
         lifespan=lifespan,

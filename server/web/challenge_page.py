@@ -10,14 +10,14 @@ from scoring.refusal import Refusal
 from server.course import downloads, visible
 from server.course.challenge import Challenge
 from server.course.receipts import Rehearsal
-from server.web import context, errors, guards, remembered, rendering, replies, uploads
+from server.web import context, direct, errors, guards, remembered, rendering, replies, uploads
 from server.web.catalog import Shelf
 from server.web.replies import Body
 
-router = APIRouter()
+router, busy = APIRouter(), direct.router(include_in_schema=False)
 
 
-@router.get("/challenges/{slug}")
+@busy.get("/challenges/{slug}")
 async def challenge(request: Request, slug: str) -> Response:
     if key := remembered.key(request):
         return await _page(request, slug, key)
