@@ -28,7 +28,8 @@ def serve(
         with opened(create=True) as course:
             if not empty:
                 labs.install_first(course)
-            site = welcome.announce(course, listener)
+            to_widen = "For a class: --host 0.0.0.0 (make run HOST=0.0.0.0)."
+            site = welcome.announce(course, listener, to_widen)
             welcome.first_steps(course, site)
         serving.run(listener, course.settings, workers)
 

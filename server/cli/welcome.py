@@ -10,7 +10,7 @@ from server.course.course import Course
 SAMPLE = "pred_sample.npy"
 
 
-def announce(course: Course, listener: socket.socket) -> str:
+def announce(course: Course, listener: socket.socket, to_widen: str = "") -> str:
     """Returns the site's address."""
     host, port = listener.getsockname()[:2]
     bound = ipaddress.ip_address(host)
@@ -23,9 +23,7 @@ def announce(course: Course, listener: socket.socket) -> str:
     elif course.settings.base_url:
         reach = f"Only this machine, and so a proxy on it, can reach port {port}."
     else:
-        reach = (
-            "Only this machine can reach it. For a class: --host 0.0.0.0 (make run HOST=0.0.0.0)."
-        )
+        reach = f"Only this machine can reach it. {to_widen}".strip()
     show(f"Labboard is at {site}\n{reach}")
     show(f"Sign in as the instructor (works once): {access.login_link(course)}")
     return site

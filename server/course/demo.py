@@ -2,6 +2,7 @@
 
 import io
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,11 +37,12 @@ def fill(course: Course, directory: Path) -> dict[str, tuple[str, str]]:
         ordered = sorted(groups, key=lambda group: -group.estimate)
         for place, group in enumerate(ordered):
             at = time.time() - DAY * DAYS * (1 - (place + 0.5) / len(ordered))
-            # In live play, each group first tries weaker groups' models.
-            earlier = ordered[: place // 2 + 1 : place // 4 + 1] if folder.rules.live else []
             key = None
-            for hours, model in enumerate([*earlier, group], -len(earlier)):
-                key = _submit(course, slug, group.codename, model, at + 3600 * hours, key)
+            # In live play, the stronger groups first send timid versions of their predictions.
+            for boldness in (0.3, 0.6) if folder.rules.live and place > len(ordered) / 2 else ():
+                timid = replace(group, predictions=0.5 + boldness * (group.predictions - 0.5))
+                key = _submit(course, slug, timid, at - 3600 * (1 - boldness), key, guess=None)
+            key = _submit(course, slug, group, at, key, guess=str(group.estimate))
             keys[slug] = group.codename, str(key)
             if slug == "cv-lab" and place == len(ordered) // 2:
                 publications.publish(course, slug)
@@ -54,10 +56,10 @@ def _with(folder: Folder, **rules: object) -> Folder:
 
 
 def _submit(
-    course: Course, slug: str, codename: str, model: demo.DemoGroup, at: float, key: str | None
+    course: Course, slug: str, group: demo.DemoGroup, at: float, key: str | None, guess: str | None
 ) -> str | None:
     file = io.BytesIO()
-    np.save(file, model.predictions)
-    name, guess = f"pred_{codename}.npy", str(model.estimate)
-    upload = Upload(file.getvalue(), name, at, key=key, estimate=guess, members=model.members)
+    np.save(file, group.predictions)
+    name = f"pred_{group.codename}.npy"
+    upload = Upload(file.getvalue(), name, at, key=key, estimate=guess, members=group.members)
     return submit(course, course.current(slug), upload).result().key or key

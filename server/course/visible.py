@@ -122,7 +122,7 @@ def about(challenge: Challenge, site: str) -> About:
         uploads_per_day=rules.daily_limit,
         timezone=str(rules.zone),
         opens=rules.opens and rules.opens.astimezone(rules.zone),
-        deadline=rules.deadline and rules.deadline.astimezone(rules.zone),
+        deadline=clock.local(challenge.deadline, rules.zone) if challenge.deadline else None,
         publish_at_deadline=rules.publish_at_deadline,
         phase=phase(challenge),
         state=state(challenge),
