@@ -97,7 +97,9 @@ class Site:
                 start_new_session=True,
             )
         pattern = r"Labboard is at (\S+)\n"
-        eventually(lambda: re.search(pattern, self.log) or self.process.poll() is not None, patience)
+        eventually(
+            lambda: re.search(pattern, self.log) or self.process.poll() is not None, patience
+        )
         assert self.process.poll() is None, self.log
         self.url = f"http://127.0.0.1:{port}" if port else re.search(pattern, self.log)[1]
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
