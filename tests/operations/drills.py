@@ -44,7 +44,7 @@ def restart_postgres(site, postgres, times):
             postgres.stop("immediate" if turn % 2 else "fast")
             rush.wait_for_failures(10)
             assert problem(eventually(lambda: _refused(site, "/healthz"))) == UNAVAILABLE
-            assert site.http.get("/").status_code == 503
+            eventually(lambda: site.http.get("/").status_code == 503)  # once its cache is too old
             postgres.start()
         rush.wait_for(20)
     assert set(rush.failures) == {UNAVAILABLE}
