@@ -18,7 +18,12 @@ from sklearn.model_selection import cross_val_score
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import KBinsDiscretizer, PolynomialFeatures, SplineTransformer
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    KBinsDiscretizer,
+    PolynomialFeatures,
+    SplineTransformer,
+)
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
@@ -47,7 +52,9 @@ def groups(folder: Path) -> Iterator[DemoGroup]:
 
 def _models() -> dict[str, tuple[str, Any]]:
     def logistic(features: Any, C: float = 1) -> Any:
-        return make_pipeline(features, LogisticRegression(C=C, max_iter=1000))
+        # The same fit as with C, which scikit-learn has renamed in some of its versions.
+        shrink = FunctionTransformer(lambda X: X * C**0.5)
+        return make_pipeline(features, shrink, LogisticRegression(max_iter=1000))
 
     def tree(depth: int, leaf: int) -> Any:
         return DecisionTreeClassifier(max_depth=depth, min_samples_leaf=leaf, random_state=0)
@@ -64,8 +71,8 @@ def _models() -> dict[str, tuple[str, Any]]:
     neighbours = KNeighborsClassifier(60, algorithm="brute")
     return {
         "badger": ("Logistic regression", LogisticRegression()),
-        "heron": ("Logistic regression, C = 0.01", LogisticRegression(C=0.01)),
-        "sloth": ("Logistic regression, C = 0.0003", LogisticRegression(C=0.0003)),
+        "heron": ("Logistic regression, C = 0.01", logistic("passthrough", C=0.01)),
+        "sloth": ("Logistic regression, C = 0.0003", logistic("passthrough", C=0.0003)),
         "gecko": ("Logistic regression on the best feature", logistic(SelectKBest(k=1))),
         "puffin": ("Logistic regression on the best 5 features", logistic(SelectKBest(k=5))),
         "walrus": ("Logistic regression with all products", logistic(squares, C=0.01)),

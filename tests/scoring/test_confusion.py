@@ -20,7 +20,7 @@ def test_figures_are_scikit_learns_up_to_rounding(classes):
     matrix = confusion(y, p, tuple(map(str, range(classes))))
     assert np.abs(matrix.counts - sk.confusion_matrix(y, p)).max() <= 2
     assert np.array([matrix.precision, matrix.recall, matrix.f1]) == pytest.approx(
-        np.array(sk.precision_recall_fscore_support(y, p)[:3]), abs=0.015
+        np.array(sk.precision_recall_fscore_support(y, p, average=None)[:3]), abs=0.015
     )
 
 
