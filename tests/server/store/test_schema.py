@@ -29,6 +29,12 @@ def upgrade():
 LATEST = schema.known_versions()[-1]
 
 
+def prepare_apart(database):
+    """With connections of its own, as another process has."""
+    with closing(Database(database.engine.url)) as own:
+        schema.prepare(own, create=True)
+
+
 @pytest.fixture
 def add_migration(database, tmp_path, monkeypatch):
     """The database holds a challenge with a child row. Call this to be one version ahead of it."""
@@ -65,11 +71,7 @@ def test_the_migrations_make_exactly_the_tables_that_the_code_uses(database):
 
 
 def test_several_may_create_one_database_at_the_same_moment(database):
-    def start():
-        with closing(Database(database.engine.url)) as own:
-            schema.prepare(own, create=True)
-
-    together([start] * 6)
+    together([partial(prepare_apart, database)] * 6)
     assert state(database) == (LATEST, False, 0)
 
 
@@ -95,7 +97,7 @@ def test_a_migration_that_fails_changes_nothing(database, add_migration):
 @pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
 def test_sqlite_is_copied_before_a_migration(database, add_migration):
     add_migration()
-    together([partial(schema.prepare, database, create=False)] * 2)
+    together([partial(prepare_apart, database)] * 2)
     (copy,) = database.file.parent.glob("*.before-*")
     assert stat.S_IMODE(copy.stat().st_mode) == 0o600
     with closing(sqlite3.connect(copy)) as old:
