@@ -143,6 +143,8 @@ def test_a_line_can_be_copied(served, open_page):
 
 def test_an_upload_needs_only_the_keyboard(served, open_page):
     page = open_page(f"/challenges/{served.create()}")
+    # Playwright starts to intercept choosers a moment after the first listener is added.
+    page.on("filechooser", lambda _: None)
     chooser = page.get_by_label("Your prediction file")
     for _ in range(20):
         page.keyboard.press("Tab")
