@@ -18,12 +18,13 @@ def ranks(results):
     return [(e.codename, e.rank, e.rank_low, e.rank_high) for e in results.entries]
 
 
-def assert_sensible(results):
+def assert_sensible(results, part, groups):
+    exact = {group.name: part.score(group.read()) for group in groups}
     for row in results.entries + results.baselines:
         assert row.score_low <= row.score <= row.score_high
         assert all(np.isfinite(x) and x == shown(x) for x in (row.score_low, row.score_high))
     for entry in results.entries:
-        assert entry.score == shown(entry.score)
+        assert entry.score == shown(exact[entry.codename])
         assert 1 <= entry.rank_low <= entry.rank <= entry.rank_high <= len(results.entries)
         for d in results.differences[entry.codename]:
             assert d.low <= d.value <= d.high
@@ -46,7 +47,7 @@ def test_clearly_different_groups_get_exact_ranks_and_identical_files_share_thei
     assert [e.tied_with_first for e in results.entries] == [True, False, False, False]
     assert [b.name for b in results.baselines] == ["strong", "weak"]
     assert results.entries[0].score == shown(whole(labels).score(good))
-    assert_sensible(results)
+    assert_sensible(results, whole(labels), groups)
 
 
 @every_metric
@@ -57,7 +58,7 @@ def test_a_tiny_test_set_tells_nobody_apart(name, classes, rows):
     groups = contenders(a=predict(labels, 0.1, rng), b=predict(labels, 9, rng))
     results = judge(whole(labels), groups, groups[:1])
     assert [(e.rank_low, e.rank_high) for e in results.entries] == [(1, 2), (1, 2)]
-    assert_sensible(results)
+    assert_sensible(results, whole(labels), groups)
 
 
 def test_a_resample_with_one_class_counts_as_a_coin_toss():
@@ -81,7 +82,8 @@ def test_extreme_values_give_finite_results(name, scale):
     groups = contenders(
         perfect=y, near=y * 1.001, wild=rng.uniform(-1e100, 1e100, 50), spike=[1e100, *y[1:]]
     )
-    assert_sensible(judge(whole(labelled(name, y)), groups, contenders(zero=0 * y)))
+    part = whole(labelled(name, y))
+    assert_sensible(judge(part, groups, contenders(zero=0 * y)), part, groups)
 
 
 def test_a_score_interval_is_the_textbook_one_and_clusters_widen_it():
