@@ -7,6 +7,7 @@ from sqlalchemy import select
 from scoring.members import Directory, Member
 from scoring.refusal import Refusal
 from scoring.rosters import Team, read_roster
+from scoring.wording import counted
 from server.course import admission, audit, intake, keys
 from server.course.course import Course
 from server.store.tables import groups, imported
@@ -18,7 +19,7 @@ SHOWN_ONCE = "Save this now: keys are stored hashed, and cannot be shown again."
 def invite(course: Course, slug: str, count: int) -> list[str]:
     with course.write() as connection:
         admission.check_room_for_groups(connection, course.challenge(connection, slug), count)
-        audit.log(connection, slug, f"Made {count} invite key{'s' * (count != 1)}.")
+        audit.log(connection, slug, f"Made {counted(count, 'invite key')}.")
         return [keys.issue(connection, keys.new_group(connection, slug).id) for _ in range(count)]
 
 

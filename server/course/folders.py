@@ -1,6 +1,7 @@
 """A challenge folder: read from disk, checked, and written back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from scoring import leaks
@@ -53,6 +54,11 @@ class Folder:
 
     def check(self) -> Labels:
         """Refuse a folder that could not be served, or would give its labels away."""
+        return self._checked
+
+    @cached_property
+    def _checked(self) -> Labels:
+        # Kept, since `labboard add` checks before it makes a database, and the search is slow.
         check_size(len(self.files), sum(map(len, self.files.values())))
         for path in self.files:
             if not belongs(path):

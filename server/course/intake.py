@@ -12,6 +12,7 @@ from scoring.metrics import Floats
 from scoring.predictions import read_prediction
 from scoring.refusal import Refusal
 from scoring.task import Task
+from scoring.wording import counted
 
 Progress = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
 
@@ -68,7 +69,7 @@ def summary(lines: Sequence[Line], skipped: int) -> str:
     outcomes = [line.outcome for line in lines]
     order = ("on time", "late", "unchanged", "refused", "missing")
     counts = [f"{outcomes.count(outcome)} {outcome}" for outcome in order if outcome in outcomes]
-    others = f" Skipped {skipped} other file{'s' * (skipped != 1)}." if skipped else ""
+    others = f" Skipped {counted(skipped, 'other file')}." if skipped else ""
     return f"Prediction files: {', '.join(counts) or 'none found'}.{others}"
 
 

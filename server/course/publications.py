@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, insert, select
 from scoring.board import Board
 from scoring.judging import Contender, judge
 from scoring.refusal import Refusal
+from scoring.wording import counted
 from server.course import audit, clock, visible
 from server.course.challenge import Challenge, read_values
 from server.course.course import Course, reopen, revise
@@ -98,7 +99,7 @@ def _publish(course: Course, slug: str, final: bool, automatic: bool) -> Board |
 
 def _draft(connection: Connection, challenge: Challenge, final: bool) -> Draft:
     rules = challenge.rules
-    counted = connection.execute(
+    ranked = connection.execute(
         select(groups.c.codename, uploads.c.id, uploads.c.estimate)
         .join(uploads, uploads.c.id == COUNTED_ID)
         .where(groups.c.slug == challenge.slug, ~groups.c.hidden)
@@ -108,7 +109,7 @@ def _draft(connection: Connection, challenge: Challenge, final: bool) -> Draft:
     baselines = visible.read_baselines(connection, challenge)
     results = judge(
         challenge.ranked,
-        [Contender(row.codename, partial(read, row.id), row.estimate) for row in counted],
+        [Contender(row.codename, partial(read, row.id), row.estimate) for row in ranked],
         [Contender(name, partial(baselines.__getitem__, name)) for name in baselines],
     )
     live = visible.live_board(connection, challenge)
@@ -129,7 +130,7 @@ def _draft(connection: Connection, challenge: Challenge, final: bool) -> Draft:
             "codename": row.codename,
             "differences": [vars(d) for d in results.differences[row.codename]],
         }
-        for row in counted
+        for row in ranked
     }
     return Draft(board, details)
 
@@ -145,8 +146,7 @@ def _store(connection: Connection, challenge: Challenge, draft: Draft) -> None:
 
 def describe(board: Board) -> str:
     kind = "the final board" if board.final else f"round {board.round}"
-    count = len(board.entries)
-    return f"Published {kind} of {board.challenge}, with {count} group{'s' * (count != 1)}."
+    return f"Published {kind} of {board.challenge}, with {counted(len(board.entries), 'group')}."
 
 
 def _past_deadline(challenge: Challenge, by: float = 0) -> bool:

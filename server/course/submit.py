@@ -93,7 +93,7 @@ class _Entry:
             ):
                 raise self.hold(group)
             return self.repeat(group, keys.issue(connection, group.id))
-        if not self.timed and (stored := self.stored_before(group)):
+        if not self.timed and (stored := self.same_upload(group)):
             # A copy with no time says nothing about which upload is the latest, or on time.
             self.connection.execute(_SET_GROUP, {"row": group.id, **self.about_members(group)})
             return self.receipt(group, stored, None, new=False)
@@ -102,7 +102,7 @@ class _Entry:
             return self.repeat(group, None)
         return self.accept(group, sender.codename, key)
 
-    def stored_before(self, group: Row[Any]) -> str | None:
+    def same_upload(self, group: Row[Any]) -> str | None:
         same = {"group_id": group.id, "digest": self.scored.digest, "held": False}
         found: str | None = self.connection.scalar(select(uploads.c.id).filter_by(**same).limit(1))
         return found
