@@ -16,15 +16,15 @@ import atheris
 import numpy as np
 
 with atheris.instrument_imports(include=["scoring"]):
-    from scoring.codenames import clean, fold, from_filename
-    from scoring.grouping import Grouping
-    from scoring.handins import open_export
-    from scoring.labels import read_labels
     from scoring.metrics import METRICS
-    from scoring.predictions import read_prediction
+    from scoring.read.labels import read_labels
+    from scoring.read.predictions import read_prediction
     from scoring.refusal import Refusal
-    from scoring.splitting import split_table
     from scoring.task import Task
+    from server.authoring.splitting import split_table
+    from server.groups.codenames import clean, fold, from_filename
+    from server.platforms.grouping import Grouping
+    from server.platforms.handins import open_export
 
 PETS = ("cat", "dog", "emu")
 TASKS = [

@@ -10,10 +10,10 @@ import pytest
 import typer
 
 from scoring.metrics import METRICS
+from server.challenges.rules import Rules
 from server.cli.app import app
-from server.course.rules import Rules
 from server.settings import Settings
-from server.web.errors import STATUS
+from server.web.http.errors import STATUS
 from tests.harness import TOKEN, gradescope_zip, guess, labels, npy, write_folder
 
 ROOT = Path(__file__).parent.parent
@@ -42,7 +42,7 @@ def test_every_setting_key_metric_and_error_code_is_in_the_reference():
 
 
 def test_every_refusal_in_the_source_has_a_status():
-    sources = [*ROOT.glob("server/**/*.py"), *ROOT.glob("scoring/*.py")]
+    sources = [*ROOT.glob("server/**/*.py"), *ROOT.glob("scoring/**/*.py")]
     codes = {c for s in sources for c in re.findall(r'Refusal\(\s*"(\w+)"', s.read_text())}
     assert len(codes) > 15 and codes <= STATUS.keys()
 

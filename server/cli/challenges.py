@@ -27,7 +27,8 @@ def init(
     metric: Annotated[str | None, typer.Option(help="By default, what fits the target.")] = None,
 ) -> None:
     """Write a challenge folder: a blank, a bundled lab, a split table or an installed challenge."""
-    from server.course import folders, starters
+    from server.authoring import starters
+    from server.challenges import folders
 
     if sum(map(bool, (lab, source, data))) > 1:
         raise Refusal("bad_request", "Give only one of --lab, --from and --data.")
@@ -39,11 +40,11 @@ def init(
         raise Refusal("bad_request", "To change that challenge's metric, edit its challenge.toml.")
     name, first = directory.resolve().name, "Edit challenge.toml and README.md as you like"
     if lab:
-        from server.course import labs
+        from server.authoring import labs
 
         labs.write(lab, directory)
     elif source:
-        from server.course.challenges import as_folder
+        from server.authoring.installing import as_folder
 
         with opened() as course:
             folders.write(as_folder(course, source), directory)
@@ -67,7 +68,9 @@ def add(
     ] = False,
 ) -> None:
     """Create a challenge from a folder, or update it."""
-    from server.course import access, challenges, folders
+    from server.authoring import installing as challenges
+    from server.challenges import folders
+    from server.people import access
 
     folder = folders.read(directory)
     folder.check()  # before a database is made for it

@@ -19,7 +19,7 @@ def invite(
     imported: Annotated[bool, typer.Option("--imported", help="For imported groups.")] = False,
 ) -> None:
     """Make group keys: one a line, or as CSV for a roster or for imported groups."""
-    from server.course import enrolment
+    from server.groups import enrolment
 
     if sum(map(bool, (count, roster, imported))) != 1:
         raise Refusal("bad_request", "Give one of --count N, --roster FILE and --imported.")
@@ -36,7 +36,7 @@ def invite(
 @commands.command()
 def reset_key(slug: Slug, codename: str) -> None:
     """Print a new key for a group. Its old ones stop working."""
-    from server.course import groups
+    from server.uploads import corrections as groups
 
     with opened() as course:
         show(groups.reset_key(course, slug, codename))
@@ -49,7 +49,7 @@ def extend(
     until: Annotated[str, typer.Argument(help="As 2027-02-11T21:00, in the challenge's zone.")],
 ) -> None:
     """Give one group a deadline of its own."""
-    from server.course import groups
+    from server.uploads import corrections as groups
 
     with opened() as course:
         show(groups.extend(course, slug, [codename], until))

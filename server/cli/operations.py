@@ -20,8 +20,8 @@ def serve(
     empty: Annotated[bool, typer.Option("--empty", help="Start with no bundled lab.")] = False,
 ) -> None:
     """Migrate the database and serve the site."""
+    from server.authoring import labs
     from server.cli import welcome
-    from server.course import labs
     from server.web import serving
 
     with serving.listen(host, port) as listener:
@@ -41,8 +41,8 @@ def demo(port: Port = 8000) -> None:
     import sys
     import tempfile
 
+    from server.authoring.demo import fill
     from server.cli import welcome
-    from server.course.demo import fill
     from server.web import serving
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the folder is removed
@@ -61,7 +61,7 @@ def demo(port: Port = 8000) -> None:
 @commands.command()
 def login_link() -> None:
     """Print a link that signs the instructor in, once."""
-    from server.course import access
+    from server.people import access
 
     with opened() as course:
         show(access.login_link(course))
@@ -72,7 +72,7 @@ def admin_token(
     rotate: Annotated[bool, typer.Option("--rotate", help="Replace it, and end sign-ins.")] = False,
 ) -> None:
     """Print the token for the instructor's API."""
-    from server.course import access
+    from server.people import access
 
     with opened() as course:
         show(access.rotate_token(course) if rotate else access.admin_token(course))

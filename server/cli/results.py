@@ -9,7 +9,7 @@ from server.cli.terminal import Slug, opened, progress, save, say, show, show_ta
 
 if TYPE_CHECKING:
     from scoring.board import Board
-    from server.course.intake import Line
+    from server.platforms.intake import Line
 
 commands = typer.Typer()
 _OUTPUT = typer.Option("--output", "-o", help="A .html, .csv, .md or .json file.")
@@ -24,7 +24,9 @@ def publish(
     final: Annotated[bool, typer.Option("--final", help="Also end the challenge.")] = False,
 ) -> None:
     """Publish a snapshot of the board."""
-    from server.course import access, overview, publications
+    from server.people import access
+    from server.publications import publishing as publications
+    from server.views import overview
 
     with opened() as course:
         for flag in overview.flags(course, slug):
@@ -42,7 +44,7 @@ def unpublish(
     round: Annotated[int | None, typer.Option(help="By default, the latest.")] = None,
 ) -> None:
     """Withdraw a publication."""
-    from server.course import publications
+    from server.publications import publishing as publications
 
     with opened() as course:
         show(publications.withdraw(course, slug, round))
@@ -51,8 +53,9 @@ def unpublish(
 @commands.command()
 def export(slug: Slug, output: Annotated[Path, _OUTPUT], full: Full = False) -> None:
     """Write the public board, or the grade sheet, to one file."""
-    from server.course import grades, visible
     from server.display import exports
+    from server.grading import sheet as grades
+    from server.views import visible
 
     kind = exports.kind_of(output)
     with opened() as course:
@@ -67,7 +70,7 @@ def export(slug: Slug, output: Annotated[Path, _OUTPUT], full: Full = False) -> 
 @commands.command("import")
 def import_(slug: Slug, path: Annotated[Path, typer.Argument(exists=True)]) -> None:
     """Submit a folder, or a Gradescope, Canvas or Moodle zip. It can be repeated."""
-    from server.course import imports
+    from server.platforms import imports
 
     with opened() as course:
         imported = imports.from_path(course, slug, path, progress())
@@ -86,8 +89,8 @@ def score(
     full: Full = False,
 ) -> None:
     """Rank prediction files, with no server and no database."""
-    from server.course import offline
     from server.display import exports
+    from server.platforms import offline
 
     kind = exports.kind_of(output) if output else ""
     scored = offline.score(y_test, paths, metric, progress())

@@ -28,7 +28,7 @@ def submit(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check the file.")] = False,
 ) -> None:
     """Upload a prediction to a challenge."""
-    from scoring import codenames
+    from server.groups import codenames
 
     endpoint = _endpoint(to)
     store = Path(typer.get_app_dir("labboard")) / "keys.json"

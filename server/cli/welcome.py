@@ -4,8 +4,9 @@ import ipaddress
 import socket
 
 from server.cli.terminal import command, show
-from server.course import access, overview
 from server.course.course import Course
+from server.people import access
+from server.views import overview
 
 SAMPLE = "pred_sample.npy"
 

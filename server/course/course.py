@@ -5,8 +5,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, select, update
 
 from scoring.refusal import Refusal
-from server.course import challenge
-from server.course.challenge import Challenge
+from server.challenges import challenge
+from server.challenges.challenge import Challenge
 from server.settings import Settings
 from server.store import schema
 from server.store.database import Database, parse_url

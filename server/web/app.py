@@ -9,23 +9,15 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
-from server.course import publications
 from server.course.course import Course
+from server.publications import publishing as publications
 from server.settings import Settings, from_environment
 from server.store.database import Unavailable
-from server.web import (
-    actions,
-    api,
-    board_page,
-    challenge_page,
-    console,
-    errors,
-    pages,
-    records,
-    uploads,
-)
-from server.web.catalog import Catalog
-from server.web.edge import Edge
+from server.web.admin import actions, console, records
+from server.web.http import errors
+from server.web.http.catalog import Catalog
+from server.web.http.edge import Edge
+from server.web.public import api, board_page, challenge_page, pages, uploads
 
 DEADLINE_CHECK_SECONDS = 2
 DESCRIPTION = """Upload predictions and read the board. A group's key and the admin token travel \

@@ -8,7 +8,7 @@ from uvicorn.supervisors import Multiprocess
 
 from scoring.refusal import Refusal
 from server.settings import Settings
-from server.web.connection import Connection
+from server.web.http.connection import Connection
 
 KEEP_ALIVE_SECONDS = 60
 UNREAD_SECONDS = 60  # for a client that takes none of its reply

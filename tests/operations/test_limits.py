@@ -10,9 +10,10 @@ from functools import partial
 import pytest
 
 from server.settings import Settings
-from server.web import guards, remembered
-from server.web.connection import MAX_QUEUED
-from server.web.edge import MAX_BUFFERED
+from server.web.http import guards
+from server.web.http.connection import MAX_QUEUED
+from server.web.http.edge import MAX_BUFFERED
+from server.web.public import remembered
 from tests.harness import Site, bearer, guess, npy, problem
 from tests.operations import abuse
 from tests.operations.abuse import endless, talk, upload_head

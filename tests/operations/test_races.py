@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from server.course.publications import GRACE_SECONDS
+from server.publications.publishing import GRACE_SECONDS
 from server.store import tables
 from tests.harness import Site, eventually, from_now, guess, labels, npy
 from tests.operations.rush import ROOMY, Rush, Y, check_stored, client, database_of, send, together

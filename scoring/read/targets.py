@@ -1,0 +1,100 @@
+"""One column of true answers, as the measurements or classes that a metric scores."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from scoring.metrics import Floats, Metric
+from scoring.read.cells import GAPS, canonical, is_number, is_word, numbers
+from scoring.read.values import classes_of_words, finite_range
+from scoring.refusal import Refusal
+from scoring.task import Labels, Task
+from scoring.wording import listed, quoted
+
+MAX_CLASSES = 1000  # ImageNet's; more distinct labels are almost surely measurements or ids
+
+
+def labels_of(
+    column: list[str] | Floats,
+    metric: Metric,
+    delimiter: str = ",",
+    classes: Sequence[str] | None = None,
+) -> Labels:
+    if metric.takes == "values":
+        return Labels(Task(metric, len(column)), _measurements(column, delimiter, metric, classes))
+    cells = column if isinstance(column, list) else list(map(repr, column.tolist()))
+    task = Task(metric, len(cells), _classes(cells, metric, classes))
+    return Labels(task, classes_of_words(cells, task.classes))
+
+
+def _measurements(
+    labels: list[str] | Floats, delimiter: str, metric: Metric, classes: Sequence[str] | None
+) -> Floats:
+    if classes:
+        raise Refusal(
+            "bad_request",
+            f"The metric {metric.name} scores numbers, but classes are listed. Remove `classes`, "
+            "or choose a metric such as accuracy.",
+        )
+    y = numbers(labels, delimiter) if isinstance(labels, list) else labels
+    low, high = finite_range(y)
+    if low == high:
+        raise Refusal(
+            "out_of_range", f"Expected labels that differ, but all are {low:g}. Check the file."
+        )
+    return y
+
+
+def _classes(cells: list[str], metric: Metric, given: Sequence[str] | None) -> tuple[str, ...]:
+    # "None" is a common class among words. Among numbers it is a gap, which is refused later.
+    spellings = set(cells)
+    gaps = GAPS - {"none"} if any(map(is_word, spellings)) else GAPS
+    seen = {canonical(cell) for cell in spellings if cell.lower() not in gaps}
+    seen -= {"inf", "-inf"}
+    if given:
+        names = tuple(canonical(str(name)) for name in given)
+        if len(set(names)) < len(names):
+            raise Refusal(
+                "bad_request", f"`classes` repeats a class: {listed(names)}. List each once."
+            )
+        seen |= spellings & set(names)
+    else:
+        _refuse_unlikely_classes(seen, cells, metric)
+        names = tuple(sorted(seen, key=float if all(map(is_number, seen)) else str))
+    if len(seen) < 2:
+        raise Refusal(
+            "out_of_range",
+            f"The metric {metric.name} needs at least two classes among the labels, but they have "
+            f"{listed(sorted(seen)) or 'none'}. Check that this is the right file and column.",
+        )
+    if metric.binary_only and len(names) > 2:
+        raise Refusal(
+            "out_of_range",
+            f"The metric {metric.name} takes two classes, but there are {len(names)}: "
+            f"{listed(names)}. Choose log_loss, accuracy or f1_macro.",
+        )
+    return names
+
+
+def _refuse_unlikely_classes(seen: set[str], cells: list[str], metric: Metric) -> None:
+    fractions = sorted(name for name in seen if is_number(name) and not float(name).is_integer())
+    if fractions or len(seen) > min(MAX_CLASSES, max(20, len(cells) // 2)):
+        raise Refusal(
+            "out_of_range",
+            f"The metric {metric.name} scores classes, but the labels look continuous: "
+            f"{len(seen)} different values, such as {listed(fractions or sorted(seen), 3)}. Choose "
+            "a metric such as rmse or, if these are the classes, list them in `classes`.",
+        )
+    # A stray word or another spelling would otherwise become a class without anyone noticing.
+    words = sorted(filter(is_word, seen))
+    spellings = Counter(word.casefold() for word in words)
+    odd = [word for word in words if spellings[word.casefold()] > 1 and len(word) > 1]
+    numbered = any(map(is_number, seen))
+    strange = [word for word in words if numbered or not any(map(str.isalnum, word))]
+    odd += [word for word in strange if cells.count(word) == 1]
+    if odd:
+        raise Refusal(
+            "out_of_range",
+            f"Row {cells.index(odd[0]) + 1} has {quoted(odd[0])}, which looks like a slip among "
+            f"the classes {listed(sorted(seen), 12)}. Correct it or, if it is a class of its own, "
+            "list the classes in `classes`.",
+        )

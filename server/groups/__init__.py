@@ -1,0 +1,3 @@
+"""Groups: a codename in one challenge, with its members and keys.
+Invites and rosters make groups ahead of their first upload.
+"""

@@ -1,0 +1,184 @@
+"""The predictions among what a class handed in: in folders, single files and platforms' zips."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from scoring.refusal import Refusal
+from scoring.wording import printable
+from server.groups.codenames import MAX_FILENAME, from_filename
+from server.people.members import Member
+from server.platforms import gradescope
+from server.platforms.archives import File, is_zip, list_folder, list_zip, single_file
+from server.platforms.origins import Origin, origins
+
+MAX_PREDICTIONS = 10_000  # five times a challenge's default number of groups
+MAX_UNPACKED = 4 * 2**30  # of one zip's predictions: 500 arrays of a million rows
+
+_METADATA = ("submission_metadata.yml", "submission_metadata.csv")
+_LAB_DATA = re.compile(
+    r"(?:(?:[xy]_?)?(?:train|test|val|valid|validation)(?:_[xy]|_data|_labels)?|[xy]|solution"
+    r"|sample_?submission|pred_sample|submission_metadata)(?:-\d+| ?\(\d+\))*\.(?:npy|csv)"
+)
+_WRONG_FORMAT = re.compile(r"pred[^.]*(?:\.npy|\.csv)?(?:\.(?:npz|pkl|txt|tsv|xlsx|gz|zip))?")
+
+
+@dataclass(frozen=True)
+class HandIn:
+    path: str  # as in the export
+    filename: str  # as the student named it, but for the -1 that Canvas may have added
+    members: tuple[Member, ...]
+    at: float | None  # seconds since the epoch
+    late: bool  # the platform's own flag
+    read: Callable[[], bytes]  # raises Refusal; works while the export is open
+    platform: str = ""  # "gradescope", "canvas", "moodle", or none
+
+
+@dataclass(frozen=True)
+class Empty:
+    """A hand-in with no prediction file."""
+
+    path: str
+    members: tuple[Member, ...]
+
+
+@dataclass(frozen=True)
+class Export:
+    handins: list[HandIn]  # in the order of handing in
+    empty: list[Empty]
+    skipped: int  # notebooks, the lab's own data and the like
+
+    @property
+    def senders(self) -> list[tuple[Member, ...]]:
+        """The people behind each hand-in, whether or not it has a prediction."""
+        return [one.members for one in self.handins] + [one.members for one in self.empty]
+
+
+@contextmanager
+def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
+    """Refuses an export that cannot be listed. A bad file in it refuses only its own `read`."""
+    with ExitStack() as stack:
+        handins, empty, skipped = [], [], 0
+        for path in paths:
+            if path.is_dir():
+                files = list_folder(path)
+                chosen, missing = _choose(files)
+            elif is_zip(path):
+                files = stack.enter_context(list_zip(path))
+                chosen, missing = _choose(files)
+                _check_unpacked([file for file, _ in chosen], max_bytes)
+            else:
+                files, missing = [single_file(path)], []
+                chosen = [(files[0], origins([printable(path.name)], {})[0])]
+            handins += [_handin(file, origin, max_bytes) for file, origin in chosen]
+            empty += missing
+            skipped += len(files) - len(chosen)
+        if len(handins) > MAX_PREDICTIONS:
+            raise Refusal(
+                "too_large",
+                f"Expected at most {MAX_PREDICTIONS:,} prediction files, but found "
+                f"{len(handins):,}. Check that this is one assignment's export.",
+            )
+        yield Export(sorted(handins, key=lambda handin: handin.at or 0), empty, skipped)
+
+
+def _choose(files: list[File]) -> tuple[list[tuple[File, Origin]], list[Empty]]:
+    """Each hand-in's likeliest prediction files, and the hand-ins that have none."""
+    files = sorted((file for file in files if not _is_litter(file.path)), key=_natural)
+    records = _records(files)
+    owned: dict[str, list[tuple[File, Origin]]] = {}
+    for file, origin in zip(files, origins([file.path for file in files], records), strict=True):
+        owned.setdefault(origin.owner, []).append((file, origin))
+
+    chosen, empty = [], []
+    for owner, found in owned.items():
+        if owner:  # the last file counts, so one at the top beats one in a sub-folder
+            found.sort(key=lambda pair: -pair[0].path.count("/"))
+        ranks = [_likelihood(origin) for _, origin in found]
+        if best := max(ranks):
+            chosen += [pair for pair, rank in zip(found, ranks, strict=True) if rank == best]
+        elif owner:
+            empty.append(Empty(owner, found[0][1].members))
+    for id_, record in records.items():
+        if f"submission_{id_}" not in owned:
+            empty.append(Empty(f"submission_{id_}", record.members))
+    return sorted(chosen, key=lambda pair: pair[1].serial), empty
+
+
+def _is_litter(path: str) -> bool:
+    parts = path.split("/")
+    hidden = any(part.startswith(".") and part not in (".", "..") for part in parts)
+    return hidden or "__MACOSX" in parts or len(path) > MAX_FILENAME
+
+
+def _natural(file: File) -> list[str]:
+    """Puts pred_otter before pred_otter (2), and that before pred_otter (10)."""
+    stem, _, extension = file.path.rpartition(".")
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), stem), extension]
+
+
+def _records(files: list[File]) -> dict[str, gradescope.Record]:
+    """From the topmost metadata only: a student's own file of that name lies deeper."""
+    found = [file for file in files if file.path.rpartition("/")[2] in _METADATA]
+    found = [file for file in found if not origins([file.path], {})[0].owner]
+    top = min((file.path.count("/") for file in found), default=0)
+    found = [file for file in found if file.path.count("/") == top]
+    if sum(file.size for file in found) > gradescope.MAX_BYTES:
+        raise Refusal(
+            "too_large",
+            f"Expected at most {gradescope.MAX_BYTES:,} bytes of metadata, but {found[0].path} "
+            "has more. Remove it to go on without names and times.",
+        )
+    records = {}
+    for file in found:
+        records.update(gradescope.read_metadata(file.read(gradescope.MAX_BYTES), file.path))
+    return records
+
+
+def _likelihood(origin: Origin) -> int:
+    """How much a file's name looks like a prediction's. 0 is not at all."""
+    name = origin.filename.lower()
+    if _LAB_DATA.fullmatch(name):
+        return 0
+    readable = name.endswith((".npy", ".csv"))
+    hinted = readable and ("pred" in name or "submission" in name)
+    if not origin.owner:
+        # In a plain folder each file may be another group's, so none stands in for another.
+        likely = hinted or name.endswith(".npy") or _WRONG_FORMAT.fullmatch(name)
+        return 2 if likely else int(readable or name.endswith(".zip"))
+    try:
+        from_filename(origin.filename)
+    except Refusal:
+        if hinted:
+            return 3
+        return 2 if _WRONG_FORMAT.fullmatch(name) else int(readable or name.endswith(".zip"))
+    return 4
+
+
+def _check_unpacked(files: list[File], max_bytes: int) -> None:
+    total = sum(file.size for file in files if file.size <= max_bytes)  # the rest stay packed
+    if total > MAX_UNPACKED:
+        raise Refusal(
+            "too_large",
+            f"Expected a zip whose predictions unpack to at most {MAX_UNPACKED:,} bytes, but they "
+            f"take {total:,}. If you trust it, unpack it and give the folder.",
+        )
+
+
+def _handin(file: File, origin: Origin, max_bytes: int) -> HandIn:
+    nested = origin.filename.lower().endswith(".zip")
+    read = _refuse_nested if nested else partial(file.read, max_bytes)
+    return HandIn(
+        file.path, origin.filename, origin.members, origin.at, origin.late, read, origin.platform
+    )
+
+
+def _refuse_nested() -> bytes:
+    raise Refusal(
+        "unreadable_file",
+        "Expected a .npy or .csv file, but this is a zip, and zips inside an export are not "
+        "opened. Unpack it there, or give it as a path of its own.",
+    )

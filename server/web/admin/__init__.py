@@ -1,0 +1,1 @@
+"""The instructor's routes: the console, and the same actions as an API."""

@@ -1,0 +1,211 @@
+"""What an instructor can do. Each route stands twice: under /api for programs, with the admin
+token, and under /admin for the console's forms."""
+
+from functools import partial
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Form, Query, Request, UploadFile
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import RedirectResponse
+from pydantic import BaseModel
+
+from server.authoring import installing as challenges
+from server.authoring import labs
+from server.challenges.folders import Folder
+from server.challenges.rules import check
+from server.groups import enrolment
+from server.people import access
+from server.platforms import imports
+from server.publications import publishing as publications
+from server.uploads import corrections as groups
+from server.web.admin import challenge_form
+from server.web.http import context, guards, rendering
+
+router = APIRouter(route_class=guards.InstructorRoute, tags=["Instructor"])
+FLASH = "labboard_flash"
+Text = Annotated[str, Form()]
+Maybe = Annotated[str | None, Form()]
+Groups = Annotated[list[str], Form(default_factory=list, description="Codenames or ids.")]
+
+
+class Done(BaseModel):
+    message: str
+    rows: list[dict[str, Any]] = []
+
+
+action = partial(router.post, response_model=Done)
+
+
+def done(request: Request, slug: str | None, message: str, rows: list[Any] | None = None) -> Any:
+    """JSON for a program. The console goes back to the challenge, unless there are rows to show."""
+    if context.is_api(request):
+        return Done(message=message, rows=rows or [])
+    if rows:
+        return rendering.result_page(request, slug, message, rows)
+    back = request.query_params.get("back", "")
+    if not (back.startswith("/admin/") and back.isascii() and back.isprintable()):
+        back = f"/admin/challenges/{slug}" if slug else "/admin"
+    response = RedirectResponse(context.prefix(request) + back, 303)
+    guards.set_cookie(request, response, FLASH, quote(message[:300]), "/admin", seconds=30)
+    return response
+
+
+@action("/challenges/{slug}/publications", status_code=201)
+def publish(
+    request: Request,
+    slug: str,
+    final: Annotated[bool, Query()] = False,
+    final_field: Annotated[bool, Form(alias="final")] = False,
+) -> Any:
+    """Publish the board. `final` also ends the challenge; after the deadline it always does."""
+    board = publications.publish(context.course(request), slug, final or final_field)
+    return done(request, slug, publications.describe(board))
+
+
+@action("/challenges/{slug}/publications/withdraw")
+def withdraw(request: Request, slug: str, round: Annotated[int | None, Form()] = None) -> Any:
+    """Withdraw a publication: the latest, unless `round` names another."""
+    return done(request, slug, publications.withdraw(context.course(request), slug, round))
+
+
+@action("/challenges", openapi_extra=challenge_form.SPEC)
+async def create_a_challenge(request: Request) -> Any:
+    """The keys of challenge.toml as fields, with the labels and any materials."""
+    form = await challenge_form.read(request)
+    rules = check({k: v for k, v in form.rules.items() if v is not None}, "Settings")
+    folder = Folder(rules, {path: data for path, data in form.files.items() if data is not None})
+    message = await run_in_threadpool(challenges.create, context.course(request), folder)
+    return done(request, rules.slug, message)
+
+
+@action("/challenges/{slug}/edit", openapi_extra=challenge_form.SPEC)
+async def edit_a_challenge(request: Request, slug: str) -> Any:
+    """Change only what is sent. An empty field goes back to its default."""
+    form, course = await challenge_form.read(request), context.course(request)
+    edit = challenges.edit
+    return done(
+        request,
+        slug,
+        await run_in_threadpool(edit, course, slug, form.rules, form.files, form.rescore),
+    )
+
+
+@action("/labs/{name}")
+def install_a_lab(request: Request, name: str, slug: Maybe = None) -> Any:
+    """Add a bundled lab with fresh data, under its own name or under `slug`."""
+    return done(request, slug or name, labs.install(context.course(request), name, slug))
+
+
+@action("/challenges/{slug}/archive")
+def archive(request: Request, slug: str, archived: Annotated[bool, Form()] = True) -> Any:
+    """Take it off the home page and stop its uploads, or undo that. Its board stays."""
+    return done(request, slug, challenges.archive(context.course(request), slug, archived))
+
+
+@action("/challenges/{slug}/delete")
+def delete(request: Request, slug: str, confirm: Text = "") -> Any:
+    """Delete it with all of its students' data. `confirm` must be the slug."""
+    return done(request, None, challenges.remove(context.course(request), slug, confirm))
+
+
+@action("/challenges/{slug}/imports")
+def import_an_export(request: Request, slug: str, file: UploadFile) -> Any:
+    """Submit a Gradescope, Canvas or Moodle zip. Each row says what became of a file."""
+    outcome = imports.from_stream(context.course(request), slug, file.file, file.filename or "")
+    return done(request, slug, outcome.message, [vars(line) for line in outcome.lines])
+
+
+@action("/challenges/{slug}/invites")
+def invite(request: Request, slug: str, count: Annotated[int, Form(ge=1)]) -> Any:
+    """Make keys for new groups. They are shown this once."""
+    made = enrolment.invite(context.course(request), slug, count)
+    return done(
+        request,
+        slug,
+        enrolment.advice(context.course(request), slug),
+        [{"key": key} for key in made],
+    )
+
+
+@action("/challenges/{slug}/roster")
+def enrol_a_roster(request: Request, slug: str, file: UploadFile) -> Any:
+    """A CSV with `name` or `email`, and `group` for those who work together. Keys come back."""
+    data = file.file.read(enrolment.MAX_ROSTER + 1)
+    rows = enrolment.roster(context.course(request), slug, data)
+    return done(request, slug, enrolment.advice(context.course(request), slug), rows)
+
+
+@action("/challenges/{slug}/imported-keys")
+def keys_for_imported_groups(request: Request, slug: str) -> Any:
+    """A key for each member of a group that came from an import."""
+    rows = enrolment.imported_keys(context.course(request), slug)
+    return done(request, slug, enrolment.SHOWN_ONCE, rows)
+
+
+@action("/challenges/{slug}/groups/reset-key")
+def reset_a_key(request: Request, slug: str, group: Text) -> Any:
+    """A new key for a group. Its old ones stop working."""
+    key = groups.reset_key(context.course(request), slug, group)
+    return done(request, slug, enrolment.SHOWN_ONCE, [{"key": key}])
+
+
+@action("/challenges/{slug}/groups/rename")
+def rename_a_group(request: Request, slug: str, group: Text, codename: Text) -> Any:
+    """Publications keep the old codename until you publish again."""
+    return done(request, slug, groups.rename(context.course(request), slug, group, codename))
+
+
+@action("/challenges/{slug}/groups/merge")
+def merge_groups(request: Request, slug: str, into: Text, group: Groups) -> Any:
+    """Move their uploads, members and keys to the group `into`."""
+    return done(request, slug, groups.merge(context.course(request), slug, group, into))
+
+
+@action("/challenges/{slug}/groups/hide")
+def hide_groups(request: Request, slug: str, group: Groups) -> Any:
+    """Keep them off the live board and later publications."""
+    return done(request, slug, groups.hide(context.course(request), slug, group, True))
+
+
+@action("/challenges/{slug}/groups/show")
+def show_groups(request: Request, slug: str, group: Groups) -> Any:
+    """Undo `hide`."""
+    return done(request, slug, groups.hide(context.course(request), slug, group, False))
+
+
+@action("/challenges/{slug}/groups/remove")
+def remove_groups(request: Request, slug: str, group: Groups) -> Any:
+    """Delete them with their uploads, for good."""
+    return done(request, slug, groups.remove(context.course(request), slug, group))
+
+
+@action("/challenges/{slug}/groups/extend")
+def grant_an_extension(request: Request, slug: str, group: Groups, until: Maybe = None) -> Any:
+    """`until` is a time in the challenge's zone. Without it, the extension is taken back."""
+    return done(request, slug, groups.extend(context.course(request), slug, group, until))
+
+
+@action("/challenges/{slug}/uploads/{upload}/exclude")
+def exclude_an_upload(request: Request, slug: str, upload: str) -> Any:
+    """It stops counting. The group and its other uploads stay."""
+    return done(request, slug, groups.exclude(context.course(request), slug, upload, True))
+
+
+@action("/challenges/{slug}/uploads/{upload}/restore")
+def restore_an_upload(request: Request, slug: str, upload: str) -> Any:
+    """Undo `exclude`."""
+    return done(request, slug, groups.exclude(context.course(request), slug, upload, False))
+
+
+@action("/challenges/{slug}/uploads/{upload}/accept")
+def accept_a_held_upload(request: Request, slug: str, upload: str) -> Any:
+    """A file that came without its key joins the group, with the time at which it came."""
+    return done(request, slug, groups.accept(context.course(request), slug, upload))
+
+
+@action("/admin-token")
+def rotate_the_admin_token(request: Request) -> Any:
+    """The old token, and every sign-in, stop working."""
+    token = access.rotate_token(context.course(request))
+    return done(request, None, "Here is the new token. Everyone is signed out.", [{"token": token}])

@@ -1,0 +1,74 @@
+"""The form that creates or edits a challenge: the keys of challenge.toml, and its files."""
+
+import csv
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastapi import Request
+
+from scoring.read.arrays import is_array
+from scoring.refusal import Refusal
+from server.challenges import folders
+from server.challenges.rules import Rules
+from server.uploads.upload import base_name
+
+_FILE = {"type": "string", "format": "binary"}
+_FIELDS: dict[str, Any] = {
+    **{k: {"type": "string", "description": f.description} for k, f in Rules.model_fields.items()},
+    "labels": {**_FILE, "description": "The hidden labels, as .npy or .csv."},
+    "readme": {"type": "string", "description": "The challenge's page, in Markdown."},
+    **{section: {"type": "array", "items": _FILE} for section in folders.SECTIONS},
+    "remove": {"type": "array", "items": {"type": "string"}, "description": "As files/NAME."},
+    "rescore": {"type": "string", "description": "true: confirm other labels or another metric."},
+}
+_SCHEMA = {"type": "object", "properties": _FIELDS}
+SPEC = {"requestBody": {"content": {"multipart/form-data": {"schema": _SCHEMA}}}}
+
+
+@dataclass
+class ChallengeForm:
+    rules: dict[str, Any] = field(default_factory=dict)  # None for an empty field
+    files: dict[str, bytes | None] = field(default_factory=dict)  # None for one to remove
+    rescore: bool = False
+
+
+async def read(request: Request) -> ChallengeForm:
+    form, size = ChallengeForm(), 0
+    for name, value in (await request.form()).multi_items():
+        if isinstance(value, str):
+            _take_text(form, name, value)
+        elif value.filename or value.size:  # a browser sends an empty part for no choice
+            size += value.size or 0
+            folders.check_size(len(form.files), size)
+            data = await value.read()
+            form.files[_path(name, value.filename or "", data)] = data
+    return form
+
+
+def _take_text(form: ChallengeForm, name: str, value: str) -> None:
+    text = value.strip()
+    if name == "readme":
+        form.files[folders.README] = value.replace("\r\n", "\n").encode() or None
+    elif name == "remove":
+        form.files.setdefault(value, None)
+    elif name == "rescore":
+        form.rescore = text.lower() in ("true", "on", "1")
+    elif name == "classes":
+        form.rules[name] = (
+            next(csv.reader([" ".join(text[:65_536].split())], skipinitialspace=True)) or None
+        )
+    elif name not in ("labels", *folders.SECTIONS):
+        form.rules[name] = value.replace("\r\n", "\n") if text else None
+    elif text:
+        raise Refusal("bad_request", f"`{name}` must be a file. With curl: -F {name}=@FILE")
+
+
+def _path(name: str, filename: str, data: bytes) -> str:
+    if name == "labels":
+        return "y_test.npy" if is_array(data) else "y_test.csv"
+    if name == "readme":
+        return folders.README
+    if name not in folders.SECTIONS:
+        expected = ", ".join(("labels", "readme", *folders.SECTIONS))
+        raise Refusal("bad_request", f"Expected files only as {expected}, not as {name[:40]!r}.")
+    return f"{name}/{base_name(filename)}"

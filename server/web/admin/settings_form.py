@@ -1,0 +1,82 @@
+"""The keys of challenge.toml as the fields of the console's form."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from zoneinfo import available_timezones
+
+from scoring.metrics import METRICS
+from server.challenges.rules import Rules
+from server.display.words import sentence
+
+# A key that is not named here goes into the last section, under its own name.
+SECTIONS = {
+    "The challenge": ("title", "slug", "metric", "feedback"),
+    "Time": ("timezone", "opens", "deadline", "publish_at_deadline"),
+    "Who takes part": ("enrolment", "join_code", "uploads_per_day"),
+}
+REST = "Details"
+LABELS = {"storage_gb": "Storage in GB", "timezone": "Time zone", "train_rows": "Training rows"}
+HINTS = {"metric": "What uploads are scored and ranked by."}  # the list of names is the menu
+CHOICES = {
+    "metric": {name: sentence(metric.title) for name, metric in METRICS.items()},
+    "feedback": {name: name for name in ("sealed", "live", "ladder")},
+    "enrolment": {"": "the default", "open": "open", "invite": "invite"},
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    hint: str
+    kind: str  # an input's type, or "select"
+    value: str
+    default: str
+    required: bool
+    choices: dict[str, str]
+
+
+def sections(rules: Rules | None) -> dict[str, list[Field]]:
+    """Filled in from `rules`, or blank for a new challenge."""
+    placed = {name for names in SECTIONS.values() for name in names}
+    layout = {**SECTIONS, REST: tuple(name for name in Rules.model_fields if name not in placed)}
+    return {
+        title: [_field(name, rules) for name in names if not (rules and name == "slug")]
+        for title, names in layout.items()
+    }
+
+
+@cache
+def zones() -> list[str]:
+    return sorted(available_timezones())
+
+
+def _field(name: str, rules: Rules | None) -> Field:
+    declared = Rules.model_fields[name]
+    default = None if declared.is_required() else declared.default
+    value = getattr(rules, name) if rules else None
+    if rules and isinstance(value, datetime):
+        text = rules.typed(value)
+    elif isinstance(value, tuple):
+        text = ", ".join(_quoted(v) if "," in v else v for v in value)
+    else:
+        text = "" if value in (None, default) else str(value)
+    kind = "select" if name in CHOICES else "checkbox" if declared.annotation is bool else "text"
+    # A browser's date picker holds neither an offset nor, unasked, seconds.
+    if name in ("opens", "deadline") and text[16:] in ("", ":00"):
+        kind, text = "datetime-local", text[:16]
+    return Field(
+        name=name,
+        label=LABELS.get(name) or sentence(name.replace("_", " ")),
+        hint=HINTS.get(name) or declared.description or "",
+        kind=kind,
+        value=text,
+        default="" if default is None else str(default),
+        required=declared.is_required(),
+        choices=CHOICES.get(name, {}),
+    )
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'

@@ -1,0 +1,3 @@
+"""What every request passes through, and what routes use to answer it.
+Nothing here knows a particular route.
+"""

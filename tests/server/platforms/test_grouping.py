@@ -1,0 +1,110 @@
+from collections import defaultdict
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from server.groups.codenames import clean
+from server.people.members import Member
+from server.platforms.grouping import Grouping, Known
+from server.platforms.handins import HandIn
+
+ANN, BO, CY = Member("Ann", sid="1"), Member("Bo", sid="2"), Member("Cy", sid="3")
+
+
+def place(*files, known=(), platform=""):
+    """Each file is (codename, digest, *members)."""
+    grouping = Grouping(known)
+    return [
+        grouping.place(
+            HandIn("", f"pred_{name}.npy", tuple(members), None, False, bytes, platform), digest
+        )
+        for name, digest, *members in files
+    ]
+
+
+def codenames(*files, **options):
+    return [placement.codename for placement in place(*files, **options)]
+
+
+def test_partners_with_the_same_file_are_one_group_under_the_first_spelling():
+    placed = place(("Otter", "a", ANN), ("otter", "a", BO), ("OTTER", "b", BO))
+    assert [(p.codename, p.remark) for p in placed] == [("Otter", "")] * 3
+
+
+def test_the_same_file_under_another_codename_is_another_group():
+    assert codenames(("otter", "a", ANN), ("heron", "a", BO)) == ["otter", "heron"]
+
+
+def test_a_clash_gets_a_generated_codename_that_a_partner_shares():
+    first, second, partner = place(("otter", "a", ANN), ("otter", "b", BO), ("otter", "b", CY))
+    assert first.codename == "otter" != second.codename == partner.codename
+    assert second.codename.startswith("otter-") and "merge" in second.remark
+
+
+def test_placeholders_get_distinct_codenames_that_do_not_depend_on_the_person():
+    names = codenames(("{codename}", "a", ANN), ("{codename}", "b", BO), ("", "c", ANN))
+    assert names[0] == names[2] != names[1]
+    assert codenames(("{codename}", "a", CY)) == names[:1]
+
+
+def test_files_without_members_join_only_on_the_same_bytes():
+    names = codenames(("otter", "a"), ("otter (2)", "a"), ("otter (3)", "b"))
+    assert names[0] == names[1] == "otter" != names[2]
+    assert codenames(("otter", "b"), known=[Known("otter", (), {"a"})]) == names[2:]
+
+
+def test_a_corrected_file_joins_its_members_group():
+    assert codenames(("otter", "b", ANN), known=[Known("Otter", (ANN,), {"a"})]) == ["Otter"]
+
+
+def test_a_hand_in_stays_with_its_group_after_a_renaming():
+    assert codenames(("", "a", ANN), known=[Known("heron", (ANN,), {"a"})]) == ["heron"]
+
+
+def test_a_person_in_two_groups_is_pointed_out():
+    assert "'otter'" in place(("otter", "a", ANN), ("heron", "b", ANN))[1].remark
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("otter-1", "otter"),
+        ("team-1", "team-1"),
+        ("team-1-2", "team-1"),
+        ("apollo-13", "apollo-13"),
+    ],
+)
+def test_the_instructor_is_told_how_a_canvas_suffix_was_read(written, read):
+    [placement] = place((written, "a", ANN), platform="canvas")
+    assert placement.codename == read and "Canvas" in placement.remark
+    assert codenames((written, "a", ANN)) == [written]
+
+
+def test_a_canvas_suffix_is_kept_where_dropping_it_would_clash():
+    files = ("fox", "a", ANN), ("fox-1", "a", BO), ("fox-2", "b", CY)
+    assert codenames(*files, platform="canvas") == ["fox", "fox", "fox-2"]
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["otter", "Otter", "otter-1", "team-1", "", "x" * 64]),
+            st.sampled_from("abc"),
+            st.sampled_from([ANN, BO, CY]),
+        ),
+        max_size=6,
+    ),
+    st.sampled_from(["", "canvas"]),
+)
+def test_importing_again_adds_no_group_member_or_file(files, platform):
+    groups = defaultdict(lambda: (set(), set()))
+    for (_, digest, member), name in zip(files, codenames(*files, platform=platform), strict=True):
+        assert clean(name) == name
+        groups[name][0].add(member)
+        groups[name][1].add(digest)
+    known = [Known(name, tuple(members), digests) for name, (members, digests) in groups.items()]
+    again = codenames(*files, known=known, platform=platform)
+    for (_, digest, member), name in zip(files, again, strict=True):
+        assert member in groups[name][0] and digest in groups[name][1]
