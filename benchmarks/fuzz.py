@@ -21,8 +21,9 @@ with atheris.instrument_imports(include=["scoring"]):
     from scoring.read.predictions import read_prediction
     from scoring.refusal import Refusal
     from scoring.task import Task
+    from scoring.wording import fold
     from server.authoring.splitting import split_table
-    from server.groups.codenames import clean, fold, from_filename
+    from server.groups.codenames import clean, from_filename
     from server.platforms.grouping import Grouping
     from server.platforms.handins import open_export
 

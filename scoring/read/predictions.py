@@ -11,11 +11,11 @@ from scoring.read.arrays import as_floats, as_words, holds_words, is_array, read
 from scoring.read.cells import canonical, is_word, numbers
 from scoring.read.ids import Order, are_row_numbers, check_order, join
 from scoring.read.layouts import MAX_TITLE_ROWS, counts_from_zero
+from scoring.read.paths import base_name
 from scoring.read.tables import Table, read_table
 from scoring.refusal import Refusal
 from scoring.task import Task
 from scoring.wording import counted, listed, quoted
-from server.groups.codenames import basename
 
 _CLASS_PREFIX = re.compile(r"\A\.?(?:p|prob|proba|probability|pred|class)(?:[_. ]|(?=\d))", re.I)
 
@@ -33,7 +33,7 @@ def read_prediction(data: bytes, filename: str, task: Task) -> Prediction:
     if len(data) > task.max_bytes:
         raise Refusal(
             "too_large",
-            f"Expected at most {task.max_bytes:,} bytes, but {quoted(basename(filename))} has "
+            f"Expected at most {task.max_bytes:,} bytes, but {quoted(base_name(filename))} has "
             f"{len(data):,}. Send only the predictions for the {task.rows} test rows.",
         )
     notes: list[str] = []

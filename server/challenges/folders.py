@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scoring.metrics import METRICS, Floats
 from scoring.read.labels import read_labels
+from scoring.read.paths import is_litter
 from scoring.read.predictions import read_prediction
 from scoring.refusal import Refusal
 from scoring.task import Labels, Task
@@ -85,7 +86,7 @@ def belongs(path: str) -> bool:
     if not rest:
         return path in (README, *LABEL_FILES)
     plain = path.isprintable() and "\\" not in path and len(path) <= 255
-    return section in SECTIONS and plain and all(part and not _is_litter(part) for part in rest)
+    return section in SECTIONS and plain and not is_litter(path) and not {"", ".", ".."} & set(rest)
 
 
 def read(directory: Path, sections: tuple[str, ...] = SECTIONS) -> Folder:
@@ -99,7 +100,7 @@ def read(directory: Path, sections: tuple[str, ...] = SECTIONS) -> Folder:
     for section in sections:
         candidates += sorted((directory / section).rglob("*"))
     paths = {p.relative_to(directory).as_posix(): p for p in candidates if p.is_file()}
-    paths = {name: p for name, p in paths.items() if not any(map(_is_litter, name.split("/")))}
+    paths = {name: p for name, p in paths.items() if not is_litter(name)}
     check_size(len(paths), sum(path.stat().st_size for path in paths.values()))
     return Folder(rules, {name: path.read_bytes() for name, path in paths.items()})
 
@@ -121,10 +122,6 @@ def claim(directory: Path) -> None:
     if directory.exists() and any(directory.iterdir()):
         raise Refusal("bad_request", f"{directory} is not empty. Name a new folder.")
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-
-
-def _is_litter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name in ("__pycache__", "Thumbs.db", "desktop.ini")
 
 
 def check_size(count: int, size: int) -> None:

@@ -9,6 +9,7 @@ from urllib.parse import quote, urlencode
 import typer
 
 from scoring.refusal import Refusal
+from scoring.wording import fold
 from server.cli.terminal import save, say, show
 
 commands = typer.Typer()
@@ -35,7 +36,7 @@ def submit(
     known: dict[str, dict[str, str]] = json.loads(store.read_bytes()) if store.exists() else {}
     own = known.setdefault(endpoint, {})
     try:
-        key = key or own.get(codenames.fold(codename or codenames.from_filename(file.name)))
+        key = key or own.get(fold(codename or codenames.from_filename(file.name)))
     except Refusal:
         key = next(reversed(own.values()), None)  # a name such as pred.npy: the last group used
 
@@ -46,11 +47,11 @@ def submit(
     show("\n".join([reply["message"], *reply["notes"]]))
     if "key" in reply:
         show(f"Key: {reply['key']}")
-        if others := own.keys() - {codenames.fold(reply["codename"])}:
+        if others := own.keys() - {fold(reply["codename"])}:
             say(f"This is a new group, apart from {', '.join(sorted(others))}.")
     if (key := reply.get("key", key)) and not dry_run:
-        own.pop(codenames.fold(reply["codename"]), None)
-        own[codenames.fold(reply["codename"])] = key
+        own.pop(fold(reply["codename"]), None)
+        own[fold(reply["codename"])] = key
         store.parent.mkdir(parents=True, exist_ok=True)
         save(store, json.dumps(known, indent=2).encode(), private=True)
         say(f"The key is remembered in {store}.")

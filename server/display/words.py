@@ -9,9 +9,11 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from scoring.wording import counted
+
 
 def count(number: int, noun: str = "") -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}" if noun else f"{number:,}"
+    return counted(number, noun) if noun else f"{number:,}"
 
 
 def size(number: float) -> str:

@@ -1,10 +1,11 @@
-"""Codenames: what may be one, when two are the same, and how a file name holds one."""
+"""Codenames: what may be one, and how a file name holds one."""
 
 import re
 import unicodedata
 
+from scoring.read.paths import base_name
 from scoring.refusal import Refusal
-from scoring.wording import quoted
+from scoring.wording import fold, quoted
 
 MAX_LENGTH = 64  # fits a row of the board
 MAX_FILENAME = 1024  # four times what file systems allow; keeps the patterns below quick
@@ -32,7 +33,6 @@ _MEANINGFUL = re.compile(
     f"|(?<=\U0001f3f4)(?:{_FLAG_TAGS})"
     f"|(?<=[{_JOINING}])[\u200c\u200d]"
 )
-_JOINERS = dict.fromkeys(map(ord, "\u200c\u200d\ufe0e\ufe0f"))
 
 
 def clean(text: str) -> str:
@@ -71,15 +71,9 @@ def clean(text: str) -> str:
     return name
 
 
-def fold(codename: str) -> str:
-    """The identity of a codename: blind to case, composition, width and runs of spaces."""
-    plain = unicodedata.normalize("NFKD", codename.translate(_JOINERS))
-    return " ".join(unicodedata.normalize("NFKC", plain.casefold()).split())
-
-
 def from_filename(filename: str) -> str:
     """The codename in pred_<codename>.npy or .csv."""
-    name = basename(filename).strip()
+    name = base_name(filename).strip()
     other_mend = "Rename the file, or send the codename in the `codename` field."
     if not name.lower().startswith("pred_") or not name.lower().endswith((".npy", ".csv")):
         raise Refusal(
@@ -98,11 +92,6 @@ def from_filename(filename: str) -> str:
             f"The file name {quoted(name)} holds no usable codename. {refusal.message} "
             + other_mend,
         ) from None
-
-
-def basename(path: str) -> str:
-    """The last part of a Windows or POSIX path."""
-    return path.replace("\\", "/").rpartition("/")[2]
 
 
 def _is_hidden(character: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from server.groups.codenames import fold
+from scoring.wording import fold
 
 T = TypeVar("T")
 

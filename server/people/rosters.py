@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from scoring.read.tables import read_table
 from scoring.refusal import Refusal
-from scoring.wording import listed, printable, quoted
-from server.groups.codenames import fold
+from scoring.wording import fold, listed, printable, quoted
 from server.people.members import Member
 
 # Headers in small letters with nothing between the words, likeliest first.

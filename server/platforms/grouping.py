@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import chain
 
 from scoring.refusal import Refusal
-from scoring.wording import quoted
-from server.groups.codenames import MAX_LENGTH, fold, from_filename
+from scoring.wording import fold, quoted
+from server.groups.codenames import MAX_LENGTH, from_filename
 from server.people.members import Directory, Member
 from server.platforms.handins import HandIn
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from scoring.read.paths import is_litter
 from scoring.refusal import Refusal
 from scoring.wording import printable
 from server.groups.codenames import MAX_FILENAME, from_filename
@@ -87,7 +88,8 @@ def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
 
 def _choose(files: list[File]) -> tuple[list[tuple[File, Origin]], list[Empty]]:
     """Each hand-in's likeliest prediction files, and the hand-ins that have none."""
-    files = sorted((file for file in files if not _is_litter(file.path)), key=_natural)
+    files = [file for file in files if len(file.path) <= MAX_FILENAME and not is_litter(file.path)]
+    files.sort(key=_natural)
     records = _records(files)
     owned: dict[str, list[tuple[File, Origin]]] = {}
     for file, origin in zip(files, origins([file.path for file in files], records), strict=True):
@@ -106,12 +108,6 @@ def _choose(files: list[File]) -> tuple[list[tuple[File, Origin]], list[Empty]]:
         if f"submission_{id_}" not in owned:
             empty.append(Empty(f"submission_{id_}", record.members))
     return sorted(chosen, key=lambda pair: pair[1].serial), empty
-
-
-def _is_litter(path: str) -> bool:
-    parts = path.split("/")
-    hidden = any(part.startswith(".") and part not in (".", "..") for part in parts)
-    return hidden or "__MACOSX" in parts or len(path) > MAX_FILENAME
 
 
 def _natural(file: File) -> list[str]:

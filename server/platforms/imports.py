@@ -24,7 +24,7 @@ from server.platforms.intake import Line, Progress, Valid
 from server.store.tables import groups, imported, uploads
 from server.uploads.standing import COUNTED_ID
 from server.uploads.submit import submit
-from server.uploads.upload import Upload, Vouched, base_name
+from server.uploads.upload import Upload, Vouched, stored_name
 from server.views import overview
 
 
@@ -70,7 +70,7 @@ def from_path(course: Course, slug: str, path: Path, progress: Progress | None =
 
 def from_stream(course: Course, slug: str, stream: BinaryIO, filename: str) -> Imported:
     with tempfile.TemporaryDirectory() as directory:
-        name = base_name(filename).strip(". ").encode()[-200:].decode(errors="ignore")
+        name = stored_name(filename).strip(". ").encode()[-200:].decode(errors="ignore")
         path = Path(directory) / (name or "export.zip")
         with path.open("wb") as file:
             shutil.copyfileobj(stream, file)

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from scoring.refusal import Refusal
+from scoring.wording import fold
 from server.challenges import times as clock
 from server.challenges.challenge import Challenge
 from server.groups import codenames, keys
@@ -58,7 +59,7 @@ def given_codename(upload: Upload) -> str:
 def identify(connection: Connection, challenge: Challenge, upload: Upload) -> Sender:
     if not upload.key:
         codename = given_codename(upload)
-        group = keys.named(connection, challenge.slug, codenames.fold(codename))
+        group = keys.named(connection, challenge.slug, fold(codename))
         if group is None and upload.vouched and upload.vouched.group_id:
             group = keys.by_id(connection, upload.vouched.group_id)
         return Sender((group and group.codename) or codename, group, upload.vouched is not None)
@@ -69,7 +70,7 @@ def identify(connection: Connection, challenge: Challenge, upload: Upload) -> Se
         if group.codename is None:
             raise
         codename = group.codename
-    folded = codenames.fold(codename)
+    folded = fold(codename)
     if folded != group.folded and keys.named(connection, challenge.slug, folded):
         mend = f"Your key is {group.codename}'s" if group.codename else "Choose another"
         raise Refusal(

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, select, update
 
 from scoring.refusal import Refusal
+from scoring.wording import fold
 from server.challenges import times as clock
 from server.course import audit
 from server.course.course import Course, touch_board
@@ -22,7 +23,7 @@ def find(connection: Connection, slug: str, name: str) -> Row[Any]:
     group = None
     if "\x00" not in slug + name:  # which PostgreSQL refuses even in a query
         by_id = connection.execute(keys.GROUPS.where(groups.c.slug == slug, groups.c.id == name))
-        group = by_id.first() or keys.named(connection, slug, codenames.fold(name.strip()))
+        group = by_id.first() or keys.named(connection, slug, fold(name.strip()))
     if group is None:
         raise Refusal("not_found", f"{slug} has no group {name[:80]!r}. Check the codename.")
     return group
@@ -51,12 +52,12 @@ def rename(course: Course, slug: str, name: str, codename: str) -> str:
     codename = codenames.clean(codename)
     with course.write() as connection:
         group = find(connection, slug, name)
-        other = keys.named(connection, slug, codenames.fold(codename))
+        other = keys.named(connection, slug, fold(codename))
         if other and other.id != group.id:
             raise Refusal(
                 "codename_taken", f"{other.codename} is taken. Choose another, or merge the two."
             )
-        _set(connection, group, codename=codename, folded=codenames.fold(codename))
+        _set(connection, group, codename=codename, folded=fold(codename))
         touch_board(connection, slug)
         return audit.log(connection, slug, f"Renamed {_names([group])} to {codename}.")
 

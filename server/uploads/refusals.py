@@ -7,11 +7,12 @@ from contextlib import suppress
 from sqlalchemy import Connection, delete, func, insert, select
 
 from scoring.refusal import Refusal
+from scoring.wording import fold, printable
 from server.course.course import Course
-from server.groups import codenames, keys
+from server.groups import keys
 from server.store.tables import challenges, new_id, refusals
 from server.uploads import admission
-from server.uploads.upload import Upload, base_name, printable
+from server.uploads.upload import Upload, stored_name
 
 KEPT = 20_000
 
@@ -39,9 +40,9 @@ def record(
             "group_id": _sender(connection, slug, upload) if slug and known and upload else None,
             "at": now,
             "address": address,
-            "filename": base_name(upload.filename) if upload else "",
+            "filename": stored_name(upload.filename) if upload else "",
             "code": refusal.code,
-            "message": printable(refusal.message[:1000]),
+            "message": printable(refusal.message[:1000], multiline=True),
         }
         connection.execute(insert(refusals), row)
         if str(row["id"]).endswith("00"):  # one time in 256
@@ -55,6 +56,6 @@ def _sender(connection: Connection, slug: str, upload: Upload) -> str | None:
     with suppress(Refusal):
         return str(keys.owner(connection, slug, upload.key).id)
     with suppress(Refusal):
-        group = keys.named(connection, slug, codenames.fold(admission.given_codename(upload)))
+        group = keys.named(connection, slug, fold(admission.given_codename(upload)))
         return str(group.id) if group else None
     return None

@@ -6,14 +6,15 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
 from scoring.refusal import Refusal
+from scoring.wording import fold
 from server.challenges.challenge import Challenge
 from server.course.course import SET_CHALLENGE, Course, touch_board
-from server.groups import codenames, keys
+from server.groups import keys
 from server.store.tables import challenges, groups, imported, new_id, upload_files, uploads
 from server.uploads import admission, receipts, standing
 from server.uploads.receipts import Receipt
 from server.uploads.standing import Step
-from server.uploads.upload import Remarks, Scored, Upload, base_name, remarks, score
+from server.uploads.upload import Remarks, Scored, Upload, remarks, score, stored_name
 
 MAX_HELD = 5  # for each codename
 
@@ -120,7 +121,7 @@ class _Entry:
             changes |= {"day": quota.day, "spent": quota.spent + 1}
         admission.check_storage(challenge, self.stored_bytes)
         if group.codename is None:
-            changes |= {"codename": codename, "folded": codenames.fold(codename)}
+            changes |= {"codename": codename, "folded": fold(codename)}
 
         upload_id, late = new_id(), self.late(group)
         step = Step(group.leading_id, group.leading_score)
@@ -178,7 +179,7 @@ class _Entry:
             "held": held,
             "excluded": False,
             "address": upload.address,
-            "filename": base_name(upload.filename),
+            "filename": stored_name(upload.filename),
             "size": len(upload.data),
             "digest": scored.digest,
             "likeness": scored.likeness,

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.metrics import Floats, Metric
+from scoring.read.paths import base_name
 from scoring.read.predictions import read_prediction
 from scoring.refusal import Refusal
+from scoring.wording import printable
 from server.challenges.challenge import Challenge
 from server.people.members import Member
 
 MAX_TEXT = 1000  # of `members` and of `note`
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
@@ -86,14 +87,8 @@ def remarks(upload: Upload, metric: Metric) -> Remarks:
     )
 
 
-def printable(text: str) -> str:
-    """Safe for any database, page or terminal."""
-    return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r", ""))
-
-
-def base_name(filename: str) -> str:
-    """Without the folders, which often hold a student's name."""
-    return printable(filename.replace("\\", "/").rpartition("/")[2][-255:])
+def stored_name(filename: str) -> str:
+    return printable(base_name(filename)[-255:])
 
 
 def _text(field: str, text: str | None) -> str | None:
@@ -101,7 +96,7 @@ def _text(field: str, text: str | None) -> str | None:
         raise Refusal(
             "bad_request", f"`{field}` may have {MAX_TEXT:,} characters, not {len(text):,}."
         )
-    return printable(text).strip() if text else None
+    return printable(text, multiline=True).strip() if text else None
 
 
 def _estimate(text: str, metric: Metric) -> float:

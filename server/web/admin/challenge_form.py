@@ -10,7 +10,7 @@ from scoring.read.arrays import is_array
 from scoring.refusal import Refusal
 from server.challenges import folders
 from server.challenges.rules import Rules
-from server.uploads.upload import base_name
+from server.uploads.upload import stored_name
 
 _FILE = {"type": "string", "format": "binary"}
 _FIELDS: dict[str, Any] = {
@@ -71,4 +71,4 @@ def _path(name: str, filename: str, data: bytes) -> str:
     if name not in folders.SECTIONS:
         expected = ", ".join(("labels", "readme", *folders.SECTIONS))
         raise Refusal("bad_request", f"Expected files only as {expected}, not as {name[:40]!r}.")
-    return f"{name}/{base_name(filename)}"
+    return f"{name}/{stored_name(filename)}"

@@ -16,9 +16,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from scoring.refusal import Refusal
+from scoring.wording import printable
 from server.store.database import Unavailable
 from server.uploads import refusals
-from server.uploads.upload import printable
 from server.web.http import context, rendering
 
 log = logging.getLogger("labboard")
@@ -71,7 +71,7 @@ async def _answer(request: Request, error: Exception) -> Response:
     if wants_page and not context.is_api(request):
         response = rendering.error_page(request, status, refusal)
     else:
-        problem = {"code": refusal.code, "message": printable(refusal.message)}
+        problem = {"code": refusal.code, "message": printable(refusal.message, multiline=True)}
         response = JSONResponse({"error": problem}, status)
     response.headers.update(getattr(error, "headers", None) or {})
     response.headers.update(getattr(request.state, "headers", {}))

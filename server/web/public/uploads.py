@@ -10,10 +10,11 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from scoring.refusal import Refusal
+from scoring.wording import printable
 from server.challenges.challenge import Challenge
 from server.uploads import submit
 from server.uploads.receipts import Receipt, Rehearsal
-from server.uploads.upload import Upload, printable
+from server.uploads.upload import Upload
 from server.web.http import context, direct, edge
 
 router = direct.router(tags=["Groups"])

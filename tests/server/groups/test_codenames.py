@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scoring.refusal import Refusal
-from server.groups.codenames import clean, fold, from_filename
+from scoring.wording import fold
+from server.groups.codenames import clean, from_filename
 
 
 @pytest.mark.parametrize(
