@@ -77,7 +77,7 @@ def _homes(teams: list[Team], enrolled: Directory[str]) -> list[str | None]:
     """The group that each team is already. Mixing groups would give one the other's key."""
     homes: list[str | None] = []
     for team in teams:
-        found = enrolled.homes(team.members)
+        found = enrolled.find(team.members)
         if len(found) > 1 or (found and found[0] in homes):
             raise Refusal(
                 "bad_request",

@@ -34,7 +34,7 @@ class Directory(Generic[T]):
             for trace in _traces(member):
                 self._entries.setdefault(trace, []).append((member, home))
 
-    def homes(self, members: Iterable[Member]) -> list[T]:
+    def find(self, members: Iterable[Member]) -> list[T]:
         found = (
             home
             for member in members
@@ -54,7 +54,7 @@ def joined(known: Sequence[Member], more: Iterable[Member]) -> list[Member]:
     everyone, seen = list(known), Directory[bool]()
     seen.add(known, True)
     for member in more:
-        if not seen.homes([member]):
+        if not seen.find([member]):
             everyone.append(member)
             seen.add([member], True)
     return everyone

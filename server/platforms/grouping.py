@@ -58,7 +58,7 @@ class Grouping:
     def place(self, handin: HandIn, digest: str) -> Placement:
         readings = _readings(handin)
         with_file = list(self._by_digest.get(digest, ()))
-        with_member = self._by_person.homes(handin.members)
+        with_member = self._by_person.find(handin.members)
         group = _own_group(readings, with_file, with_member) or self._claim(readings)
         if group is None and not handin.members:
             # It may have been imported before, and renamed or merged since.

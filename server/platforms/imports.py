@@ -109,7 +109,7 @@ def _submit(course: Course, challenge: Challenge, before: _Before, valid: Valid)
         return intake.line(handin, before.seen[fingerprint], "unchanged")
 
     # A roster's group takes its codename from its first hand-in, and brings its other members.
-    home = next(iter(before.enrolled.homes(handin.members)), None)
+    home = next(iter(before.enrolled.find(handin.members)), None)
     team = tuple(joined(handin.members, before.unnamed[home] if home else ()))
     if handin.members and sender in before.senders:
         placed = Placement(before.senders[sender])
@@ -135,7 +135,7 @@ def _list_the_others(
     for group in connection.execute(select(groups).filter_by(slug=slug)):
         known.add(overview.members(group), True)
     for members in export.senders:
-        if new := [member for member in members if not known.homes([member])]:
+        if new := [member for member in members if not known.find([member])]:
             keys.new_group(connection, slug, members=[vars(member) for member in new])
             known.add(new, True)
 

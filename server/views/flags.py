@@ -42,7 +42,7 @@ def _found(connection: Connection, challenge: Challenge) -> Iterator[tuple[str, 
         yield f"{len(names)} codenames were claimed in quick succession from {address}.", names
     people = Directory[str]()
     for group in everyone:
-        if others := people.homes(members := keys.listed(group)):
+        if others := people.find(members := keys.listed(group)):
             yield "A student is in more than one group.", [*others, group.codename]
         people.add(members, group.codename)
     waiting = select(groups.c.codename).join(uploads).where(*shown, uploads.c.held).distinct()
