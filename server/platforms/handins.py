@@ -36,6 +36,7 @@ class HandIn:
     late: bool  # the platform's own flag
     read: Callable[[], bytes]  # raises Refusal; works while the export is open
     platform: str = ""  # "gradescope", "canvas", "moodle", or none
+    serial: int = 0  # Canvas' attachment id, which grows with time; 0 elsewhere
 
 
 @dataclass(frozen=True)
@@ -168,7 +169,14 @@ def _handin(file: File, origin: Origin, max_bytes: int) -> HandIn:
     nested = origin.filename.lower().endswith(".zip")
     read = _refuse_nested if nested else partial(file.read, max_bytes)
     return HandIn(
-        file.path, origin.filename, origin.members, origin.at, origin.late, read, origin.platform
+        path=file.path,
+        filename=origin.filename,
+        members=origin.members,
+        at=origin.at,
+        late=origin.late,
+        read=read,
+        platform=origin.platform,
+        serial=origin.serial,
     )
 
 

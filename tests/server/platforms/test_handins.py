@@ -57,6 +57,7 @@ def test_a_gradescope_export_comes_in_the_order_of_handing_in(export_of):
             ("pred_otter.npy", (Member("Ann"),), 172_800, b"otter"),
         ]
         assert export.handins[1].path == f"{top}/submission_1/lab/pred_otter.npy"
+        assert [handin.serial for handin in export.handins] == [0, 0]
         assert export.empty == [
             Empty("submission_3", (Member("Cy"),)),
             Empty("submission_4", (Member("Di"),)),
@@ -77,6 +78,7 @@ def test_a_canvas_export_gives_names_and_the_late_flag(export_of):
         ]
         assert export.empty == [Empty("kimcy_13", (Member("kimcy", sid="13"),))]
         assert export.skipped == 2
+        assert [handin.serial for handin in export.handins] == [901, 902]
 
 
 @pytest.mark.parametrize("joint", ["file/", "file_/", "file_", "file/lab/"])
