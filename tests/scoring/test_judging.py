@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scoring import judging
-from scoring.board import shown
+from scoring.board import Baseline, Entry, shown
 from scoring.judging import Contender, Difference, Results, judge
 from scoring.parts import Part, whole
 from tests.scoring.examples import draw_labels, every_metric, labelled, predict
@@ -162,3 +162,43 @@ def test_files_are_read_once_let_go_and_counted(monkeypatch):
     groups = [Contender(str(i), read) for i in range(6)]
     judge(whole(labelled("mae", np.zeros(10))), groups, groups[:1], steps.append)
     assert (len(files), max(alive), steps) == (7, 2, [2, 2, 2, 1])
+
+
+@every_metric
+def test_a_stored_score_keeps_its_rank_and_gets_no_intervals(name, classes):
+    rng = np.random.default_rng(0)
+    labels = draw_labels(name, classes, 600, rng)
+    part = whole(labels)
+    good, fair, poor = (predict(labels, noise, rng) for noise in (0.3, 1, 5))
+    old = Contender("old", None, estimate=0.5, score=part.score(fair))
+    steps = []
+    results = judge(part, [old, *contenders(poor=poor, good=good)], [], steps.append)
+    assert ranks(results) == [("good", 1, 1, 1), ("old", 2, None, None), ("poor", 3, 3, 3)]
+    assert results.entries[1] == Entry(2, "old", shown(part.score(fair)), estimate=0.5)
+    assert results.differences["old"] == ()
+    assert sum(steps) == 3
+
+
+def test_others_are_compared_with_a_stored_score_as_with_a_fixed_number():
+    y = np.random.default_rng(0).uniform(1, 2, 400)
+    part = whole(labelled("mae", y))
+    (alone,) = judge(part, contenders(new=0 * y), []).entries
+    near = Contender("near", None, score=alone.score - 0.001)
+    far = Contender("far", None, score=alone.score + 0.2)
+    results = judge(part, [far, *contenders(new=0 * y), near], [])
+    assert ranks(results) == [("near", 1, None, None), ("new", 2, 1, 2), ("far", 3, None, None)]
+    assert [entry.tied_with_first for entry in results.entries] == [None, True, None]
+    (difference,) = results.differences["new"]
+    assert (difference.against, difference.value) == ("near", 0.001)
+    ends = (alone.score_low - near.score, alone.score_high - near.score)
+    assert (difference.low, difference.high) == pytest.approx(ends, abs=1e-4)
+
+
+def test_stored_scores_alone_are_ranked_and_one_is_required():
+    part = whole(labelled("mae", np.zeros(10)))
+    groups = [Contender("a", None, score=0.1), Contender("b", None, score=0.0)]
+    results = judge(part, groups, [Contender("mean", None, score=0.3)])
+    assert results.entries == (Entry(1, "b", 0.0), Entry(2, "a", 0.1))
+    assert results.baselines == (Baseline("mean", 0.3),)
+    with pytest.raises(ValueError, match="neither"):
+        judge(part, [Contender("a", None)], [])
