@@ -7,13 +7,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from scoring.refusal import Refusal
 from scoring.wording import printable, quoted
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
 
 MAX_FILES = 50_000  # 3,000 hand-ins with a dozen files each, and some to spare
 MAX_LISTING = 16 * 2**20  # a zip's list of files is parsed whole before it can be counted
@@ -39,12 +36,15 @@ def single_file(path: Path) -> File:
 
 
 def list_folder(top: Path) -> list[File]:
-    files, folders, seen = [], [top], 0
+    files = []
+    folders = [top]
+    seen = 0
     while folders:
         folder = folders.pop()
         with _reading(folder), os.scandir(folder) as entries:
             for entry in entries:
-                if (seen := seen + 1) > MAX_FILES:
+                seen += 1
+                if seen > MAX_FILES:
                     raise _too_many(top)
                 path = folder / entry.name
                 if not entry.is_dir(follow_symlinks=False):
@@ -52,15 +52,13 @@ def list_folder(top: Path) -> list[File]:
                     read = partial(_read_file, path) if plain else _refuse_link
                     name = printable(path.relative_to(top).as_posix())
                     files.append(File(name, entry.stat(follow_symlinks=False).st_size, read))
-                elif not entry.name.startswith("."):  # .git and .venv can be huge
+                elif not entry.name.startswith("."):  # Folders like .git and .venv can be huge.
                     folders.append(path)
     return files
 
 
 @contextmanager
 def list_zip(path: Path) -> Iterator[list[File]]:
-    from zipfile import ZipFile
-
     with _reading(path):
         stream = _BoundedReader(io.FileIO(path))
     with stream:
@@ -68,7 +66,7 @@ def list_zip(path: Path) -> Iterator[list[File]]:
             archive = ZipFile(stream)
         except _ListingTooLong:
             raise _too_many(path) from None
-        except Exception:  # zipfile raises a dozen unrelated types on damaged input
+        except Exception:  # zipfile raises a dozen unrelated types on damaged input.
             raise Refusal(
                 "unreadable_file",
                 f"Expected a zip archive, but {quoted(path.name)} is damaged, cut off or "
@@ -96,17 +94,15 @@ class _BoundedReader(io.BufferedReader):
         return super().read(size)
 
 
-def _member_path(info: "ZipInfo") -> str:
+def _member_path(info: ZipInfo) -> str:
     name = info.filename
-    if not info.flag_bits & 0x800:  # macOS writes UTF-8 names without saying so
+    if not info.flag_bits & 0x800:  # macOS writes UTF-8 names without saying so.
         with suppress(UnicodeError):
             name = name.encode("cp437").decode()
     return printable(name.replace("\\", "/"))
 
 
-def _read_member(archive: "ZipFile", info: "ZipInfo", limit: int) -> bytes:
-    from zipfile import ZIP_DEFLATED, ZIP_STORED
-
+def _read_member(archive: ZipFile, info: ZipInfo, limit: int) -> bytes:
     path = _member_path(info)
     if path.startswith("/") or path[1:3] == ":/" or ".." in path.split("/"):
         raise _unreadable("its path leads out of the archive", "Zip it again from its own folder")
@@ -118,7 +114,7 @@ def _read_member(archive: "ZipFile", info: "ZipInfo", limit: int) -> bytes:
     if info.file_size > limit:
         raise _too_large(limit)
     try:
-        with archive.open(info) as member:  # which stops at the size that the listing claims
+        with archive.open(info) as member:  # Reading stops at the size that the listing claims.
             return b"".join(iter(partial(member.read, 2**20), b""))
     except Exception:
         raise _unreadable("it is damaged inside the zip", "Download the zip again") from None
@@ -149,8 +145,8 @@ def _reading(path: Path) -> Iterator[None]:
         ) from None
 
 
-def _unreadable(why: str, mend: str) -> Refusal:
-    return Refusal("unreadable_file", f"Expected a plain file, but {why}. {mend}.")
+def _unreadable(why: str, advice: str) -> Refusal:
+    return Refusal("unreadable_file", f"Expected a plain file, but {why}. {advice}.")
 
 
 def _too_large(limit: int) -> Refusal:

@@ -1,9 +1,9 @@
-"""Gradescope's submission_metadata.yml and .csv: who handed in each submission, and when."""
+"""Gradescope's export: a folder for each submission, and metadata on who handed it in and when."""
 
 import csv
 import io
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +11,8 @@ from scoring.read.layouts import MAX_COLUMNS
 from scoring.refusal import Refusal
 from scoring.wording import printable, quoted
 from server.people.members import Member
+from server.platforms.archives import File
+from server.platforms.origins import Origin, Platform, Record
 
 MAX_BYTES = 64 * 2**20  # an autograder's output is in there, for every attempt
 MAX_NODES = 2_000_000  # 3,000 submissions with 20 attempts each; a few seconds to parse
@@ -19,13 +21,40 @@ MAX_SUBMITTERS = 50_000  # in all; aliases could otherwise repeat one list witho
 MAX_MEMBERS = 100  # of one submission
 MAX_TEXT = 200  # of a name, an address or an id
 
+_METADATA = ("submission_metadata.yml", "submission_metadata.csv")
+_FOLDER = re.compile(r"(?:^|/)(submission_)?(\d+)(?=/)")
 _DOCUMENT_MARK = re.compile(rb"\n(?:\.\.\.|---)[ \r]*(?=\n|\Z)")
 
 
-@dataclass(frozen=True)
-class Record:
-    members: tuple[Member, ...] = ()
-    at: float | None = None
+class Gradescope(Platform):
+    name = "gradescope"
+
+    def records(self, files: Sequence[File]) -> dict[str, Record]:
+        """Only the topmost metadata is read, since a student's own file of that name is deeper."""
+        found = [file for file in files if file.path.rpartition("/")[2] in _METADATA]
+        top = min((file.path.count("/") for file in found), default=0)
+        found = [file for file in found if file.path.count("/") == top]
+        if sum(file.size for file in found) > MAX_BYTES:
+            raise Refusal(
+                "too_large",
+                f"Expected at most {MAX_BYTES:,} bytes of metadata, but {found[0].path} "
+                "has more. Remove it to go on without names and times.",
+            )
+        return {
+            f"submission_{id_}": record
+            for file in found
+            for id_, record in read_metadata(file.read(MAX_BYTES), file.path).items()
+        }
+
+    def origin(self, path: str, records: Mapping[str, Record]) -> Origin | None:
+        for match in _FOLDER.finditer(path):
+            prefix, id_ = match.groups()
+            owner = f"submission_{id_}"
+            # A folder named by a bare number is a submission only if the metadata lists it.
+            if prefix or owner in records:
+                record = records.get(owner, Record())
+                return Origin(path.rpartition("/")[2], self.name, owner, record.members, record.at)
+        return None
 
 
 def read_metadata(data: bytes, filename: str) -> dict[str, Record]:
@@ -45,13 +74,15 @@ def _from_yaml(data: bytes) -> dict[str, Record]:
     tree = _parse(_DOCUMENT_MARK.sub(b"\n", data))
     if not isinstance(tree, dict):
         raise _malformed("it does not list submissions")
-    records, listed = {}, 0
+    records = {}
+    listed = 0
     for key, entry in tree.items():
         if key.startswith("submission_") and isinstance(entry, dict):
             people = entry.get(":submitters") or []
             if not isinstance(people, list) or not all(isinstance(p, dict) for p in people):
                 raise _malformed(f"the submitters of {quoted(key)} are not a list of people")
-            if (listed := listed + len(people)) > MAX_SUBMITTERS:
+            listed += len(people)
+            if listed > MAX_SUBMITTERS:
                 raise _malformed(f"it lists over {MAX_SUBMITTERS:,} submitters")
             members = [_member(p.get(":name"), p.get(":email"), p.get(":sid")) for p in people]
             # The top-level entry is the active one, even when :history has a newer.
@@ -62,11 +93,17 @@ def _from_yaml(data: bytes) -> dict[str, Record]:
 
 
 def _parse(data: bytes) -> Any:
-    """Dicts, lists and strings, built from events: no recursion, no tags, no copies of aliases."""
+    """Dicts, lists and strings, built from PyYAML's events. Tags are ignored and aliases shared.
+
+    yaml.load has no limit on depth, and it first builds a node for every value. On an export near
+    MAX_NODES, checking the limits and then calling it takes about five times the time and memory.
+    """
     import yaml
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    stack: list[tuple[str | None, list[Any]]] = [(None, [])]
+    documents: list[Any] = []
+    # Each collection that is still open has its anchor here, and the values read so far.
+    stack: list[tuple[str | None, list[Any]]] = [(None, documents)]
     anchors: dict[str | None, Any] = {}
     value: Any
     try:
@@ -78,40 +115,46 @@ def _parse(data: bytes) -> Any:
                     "but it has more.",
                 )
             if isinstance(event, yaml.ScalarEvent):
-                null = not event.style and event.value in ("~", "null")
-                anchor, value = event.anchor, "" if null else event.value
+                is_null = not event.style and event.value in ("~", "null")
+                value = "" if is_null else event.value
+                anchors[event.anchor] = value
             elif isinstance(event, yaml.AliasEvent):
-                anchor, value = None, anchors.get(event.anchor)
-            elif isinstance(event, yaml.CollectionEndEvent):
-                anchor, value = stack.pop()
-                if isinstance(event, yaml.MappingEndEvent):
-                    pairs = zip(value[::2], value[1::2], strict=True)
-                    value = {key: item for key, item in pairs if isinstance(key, str)}
-            else:
-                if isinstance(event, yaml.CollectionStartEvent):
-                    stack.append((event.anchor, []))
+                value = anchors.get(event.anchor)
+            elif isinstance(event, yaml.CollectionStartEvent):
+                stack.append((event.anchor, []))
                 continue
-            anchors[anchor] = value
+            elif isinstance(event, yaml.CollectionEndEvent):
+                anchor, items = stack.pop()
+                value = _mapping(items) if isinstance(event, yaml.MappingEndEvent) else items
+                anchors[anchor] = value
+            else:
+                continue
             stack[-1][1].append(value)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise _malformed(f"line {mark.line + 1} is damaged" if mark else "it is damaged") from None
-    documents = stack[0][1]
     return documents[0] if len(documents) == 1 else None
 
 
+def _mapping(keys_and_values: list[Any]) -> dict[str, Any]:
+    pairs = zip(keys_and_values[::2], keys_and_values[1::2], strict=True)
+    return {key: value for key, value in pairs if isinstance(key, str)}
+
+
 def _from_csv(data: bytes) -> dict[str, Record]:
-    # Not read_table: the header ends with a comma, and rows differ in length.
+    # read_table would refuse this file: its header ends with a comma, and rows differ in length.
     rows = csv.DictReader(io.StringIO(data.decode("utf-8-sig", "replace"), newline=""), restval="")
     people: dict[str, list[Member]] = {}
     times = {}
     try:
-        if "Submission ID" not in (columns := rows.fieldnames or ()) or len(columns) > MAX_COLUMNS:
+        columns = rows.fieldnames or ()
+        if "Submission ID" not in columns or len(columns) > MAX_COLUMNS:
             raise _malformed("it is not a table with a Submission ID column")
         for count, row in enumerate(rows):
             if count > MAX_SUBMITTERS:
                 raise _malformed(f"it lists over {MAX_SUBMITTERS:,} submitters")
-            if id_ := _text(row["Submission ID"]):  # students who handed nothing in have none
+            id_ = _text(row["Submission ID"])
+            if id_:  # A student who handed nothing in has no id.
                 name = row.get("Name") or f"{row.get('First Name', '')} {row.get('Last Name', '')}"
                 sid = row.get("Student ID") or row.get("SID")
                 people.setdefault(id_, []).append(_member(name, row.get("Email"), sid))
@@ -130,7 +173,7 @@ def _record(members: list[Member], time: str) -> Record:
         at = datetime.fromisoformat(re.sub(r" (?=[-+Z])", "", time.replace(" UTC", " Z")))
     except ValueError:
         at = None
-    if at is None or at.tzinfo is None:  # lateness hangs on it, so it is never guessed
+    if at is None or at.tzinfo is None:  # Lateness depends on the zone, so it is never guessed.
         raise _malformed(f"{quoted(time)} is not a time with a zone, like 2027-02-09 21:00:00 Z")
     return Record(tuple(members), at.timestamp())
 

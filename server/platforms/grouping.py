@@ -11,13 +11,12 @@ from scoring.refusal import Refusal
 from scoring.wording import fold, quoted
 from server.groups.codenames import MAX_LENGTH, from_filename
 from server.people.members import Directory, Member
-from server.platforms.handins import HandIn
+from server.platforms.handins import HandIn, platform_of
+from server.platforms.origins import Renaming
 
 UNNAMED = "unnamed"
 
 _TAG = re.compile(r"-[0-9a-f]{6}\Z")  # what ends a generated codename
-_RESUBMITTED = re.compile(r"(.+)-([1-9]\d?)")
-_NUMBERED = ("team", "group", "grp", "table", "pair", "lab", "section")
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,33 @@ class _Group:
         return {fold(self.codename), _TAG.sub("", fold(self.codename))}
 
 
+@dataclass(frozen=True)
+class _Naming:
+    """The codenames that a file's name may stand for."""
+
+    written: str = ""  # empty if the name holds no usable codename
+    renaming: Renaming | None = None
+
+    @property
+    def readings(self) -> list[str]:
+        if self.renaming:
+            return [self.written, self.renaming.original]
+        return [self.written] if self.written else []
+
+    @property
+    def claimable(self) -> list[str]:
+        """The names that a new group may take, likeliest first."""
+        if self.renaming and self.renaming.likely:
+            return [self.renaming.original, self.written]
+        return self.readings[:1]
+
+    @property
+    def stem(self) -> str:
+        """The start of a generated codename."""
+        fits = self.written and len(self.written) + len("-000000") <= MAX_LENGTH
+        return self.written if fits else UNNAMED
+
+
 class Grouping:
     """Feed it valid files only, in the order of handing in: the first keeps a contested name."""
 
@@ -56,33 +82,37 @@ class Grouping:
             self._add(_Group(group.codename, earlier=True), group.members, group.digests)
 
     def place(self, handin: HandIn, digest: str) -> Placement:
-        readings = _readings(handin)
+        naming = _naming(handin)
         with_file = list(self._by_digest.get(digest, ()))
         with_member = self._by_person.find(handin.members)
-        group = _own_group(readings, with_file, with_member) or self._claim(readings)
+        group = _own_group(naming, with_file, with_member) or self._claim(naming)
         if group is None and not handin.members:
-            # It may have been imported before, and renamed or merged since.
+            # The file may have been imported before, and its group renamed or merged since.
             group = next((other for other in with_file if other.earlier), None)
-        group = group or self._generate(_stem(readings), digest)
+        group = group or self._generate(naming.stem, digest)
         self._add(group, handin.members, [digest])
 
-        remark = _remark(handin, readings, group.codename)
-        if others := [other.codename for other in with_member if other is not group]:
+        remark = _remark(handin, naming, group.codename)
+        others = [other.codename for other in with_member if other is not group]
+        if others:
             remark += f" A member is also in the group {quoted(others[0])}."
-        last, self._last[group] = self._last.get(group), handin
+        last = self._last.get(group)
+        self._last[group] = handin
         if last and group not in with_file and _is_one_handin(last, handin):
             remark += f" The hand-in also has {quoted(last.path[-60:])}; this file counts instead."
         return Placement(group.codename, remark.strip())
 
-    def _claim(self, readings: list[str]) -> _Group | None:
-        free = [name for name in _claimable(readings) if fold(name) not in self._groups]
+    def _claim(self, naming: _Naming) -> _Group | None:
+        free = [name for name in naming.claimable if fold(name) not in self._groups]
         return _Group(free[0]) if free else None
 
     def _generate(self, stem: str, digest: str) -> _Group:
-        # Drawn from the file, which the public never sees. A name could be guessed from its hash.
+        # The tag hashes the file, which the public never sees. A student's name could be guessed
+        # from its hash.
         while True:
             digest = hashlib.sha256(digest.encode()).hexdigest()
-            if fold(codename := f"{stem}-{digest[:6]}") not in self._groups:
+            codename = f"{stem}-{digest[:6]}"
+            if fold(codename) not in self._groups:
                 return _Group(codename)
 
     def _add(self, group: _Group, members: Iterable[Member], digests: Iterable[str]) -> None:
@@ -93,38 +123,23 @@ class Grouping:
 
 
 def _is_one_handin(a: HandIn, b: HandIn) -> bool:
-    """On Canvas each file is a hand-in of its own, and their order is known."""
     same = bool(a.members) and (a.members, a.at) == (b.members, b.at)
-    return same and a.path != b.path and b.platform != "canvas"
+    return same and a.path != b.path and not platform_of(b).files_are_separate_handins
 
 
-def _readings(handin: HandIn) -> list[str]:
-    """The codename as written, then without what Canvas may have added. None if it is unusable."""
+def _naming(handin: HandIn) -> _Naming:
     try:
         written = from_filename(handin.filename)
-        resubmitted = handin.platform == "canvas" and _RESUBMITTED.fullmatch(written)
-        return [written, from_filename(f"pred_{resubmitted[1]}.npy")] if resubmitted else [written]
+        return _Naming(written, platform_of(handin).renaming(written))
     except Refusal:
-        return []
-
-
-def _claimable(readings: list[str]) -> list[str]:
-    """The names that a new group may take, likeliest first: otter-1 is otter, team-1 is team-1."""
-    if len(readings) == 2 and fold(readings[1]) not in _NUMBERED and readings[0][-2] == "-":
-        return readings[::-1]
-    return readings[:1]
-
-
-def _stem(readings: list[str]) -> str:
-    fits = readings and len(readings[0]) + len("-000000") <= MAX_LENGTH
-    return readings[0] if fits else UNNAMED
+        return _Naming()
 
 
 def _own_group(
-    readings: list[str], with_file: list[_Group], with_member: list[_Group]
+    naming: _Naming, with_file: list[_Group], with_member: list[_Group]
 ) -> _Group | None:
     """A group with this file or one of these people, and this name or one generated from it."""
-    names = {fold(name) for name in [*readings, _stem(readings)]}
+    names = {fold(name) for name in [*naming.readings, naming.stem]}
 
     def is_named(group: _Group) -> bool:
         return not names.isdisjoint(group.names)
@@ -136,20 +151,20 @@ def _own_group(
     return next(likeliest, None)
 
 
-def _remark(handin: HandIn, readings: list[str], codename: str) -> str:
-    name, file = quoted(codename), quoted(handin.filename)
-    if not readings:
+def _remark(handin: HandIn, naming: _Naming, codename: str) -> str:
+    name = quoted(codename)
+    file = quoted(handin.filename)
+    renaming = naming.renaming
+    if not naming.written:
         return f"{file} holds no usable codename, so it is scored as {name}."
-    if fold(codename) == fold(readings[0]):
-        ending = readings[0].rpartition("-")[2]
-        kept = f"Read as {name}, though Canvas may have added the -{ending} to a resubmission."
-        return kept if len(readings) == 2 else ""
-    if fold(codename) == fold(readings[-1]):
-        return f"Read {file} as {name}, resubmitted: Canvas adds -1, -2 and so on."
+    if fold(codename) == fold(naming.written):
+        return renaming.remark_if_kept.format(name=name, file=file) if renaming else ""
+    if renaming and fold(codename) == fold(renaming.original):
+        return renaming.remark_if_undone.format(name=name, file=file)
     if not _TAG.search(codename):
         return f"The same file is already in the group {name}."
     return (
-        f"The codename {quoted(readings[0])} is also that of a group with other files and no "
+        f"The codename {quoted(naming.written)} is also that of a group with other files and no "
         f"member in common, so this is scored as {name}. If they are one group, merge them or "
         "remove the older file."
     )

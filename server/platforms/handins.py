@@ -1,7 +1,7 @@
 """The predictions among what a class handed in: in folders, single files and platforms' zips."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -12,14 +12,18 @@ from scoring.refusal import Refusal
 from scoring.wording import printable
 from server.groups.codenames import MAX_FILENAME, from_filename
 from server.people.members import Member
-from server.platforms import gradescope
 from server.platforms.archives import File, is_zip, list_folder, list_zip, single_file
-from server.platforms.origins import Origin, origins
+from server.platforms.canvas import Canvas
+from server.platforms.gradescope import Gradescope
+from server.platforms.moodle import Moodle
+from server.platforms.origins import Origin, Platform, Record
+
+# The first platform to recognise a path gets it. Canvas' pattern is the loosest, so it is last.
+PLATFORMS = {platform.name: platform for platform in (Gradescope(), Moodle(), Canvas())}
 
 MAX_PREDICTIONS = 10_000  # five times a challenge's default number of groups
 MAX_UNPACKED = 4 * 2**30  # of one zip's predictions: 500 arrays of a million rows
 
-_METADATA = ("submission_metadata.yml", "submission_metadata.csv")
 _LAB_DATA = re.compile(
     r"(?:(?:[xy]_?)?(?:train|test|val|valid|validation)(?:_[xy]|_data|_labels)?|[xy]|solution"
     r"|sample_?submission|pred_sample|submission_metadata)(?:-\d+| ?\(\d+\))*\.(?:npy|csv)"
@@ -35,7 +39,7 @@ class HandIn:
     at: float | None  # seconds since the epoch
     late: bool  # the platform's own flag
     read: Callable[[], bytes]  # raises Refusal; works while the export is open
-    platform: str = ""  # "gradescope", "canvas", "moodle", or none
+    platform: str = ""  # a key of PLATFORMS, or empty
     serial: int = 0  # Canvas' attachment id, which grows with time; 0 elsewhere
 
 
@@ -59,11 +63,17 @@ class Export:
         return [one.members for one in self.handins] + [one.members for one in self.empty]
 
 
+def platform_of(handin: HandIn) -> Platform:
+    return PLATFORMS.get(handin.platform, Platform())
+
+
 @contextmanager
 def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
     """Refuses an export that cannot be listed. A bad file in it refuses only its own `read`."""
     with ExitStack() as stack:
-        handins, empty, skipped = [], [], 0
+        handins = []
+        empty = []
+        skipped = 0
         for path in paths:
             if path.is_dir():
                 files = list_folder(path)
@@ -73,8 +83,10 @@ def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
                 chosen, missing = _choose(files)
                 _check_unpacked([file for file, _ in chosen], max_bytes)
             else:
-                files, missing = [single_file(path)], []
-                chosen = [(files[0], origins([printable(path.name)], {})[0])]
+                files = [single_file(path)]
+                [origin] = _origins([printable(path.name)], {})
+                chosen = [(files[0], origin)]
+                missing = []
             handins += [_handin(file, origin, max_bytes) for file, origin in chosen]
             empty += missing
             skipped += len(files) - len(chosen)
@@ -93,21 +105,23 @@ def _choose(files: list[File]) -> tuple[list[tuple[File, Origin]], list[Empty]]:
     files.sort(key=_natural)
     records = _records(files)
     owned: dict[str, list[tuple[File, Origin]]] = {}
-    for file, origin in zip(files, origins([file.path for file in files], records), strict=True):
+    for file, origin in zip(files, _origins([file.path for file in files], records), strict=True):
         owned.setdefault(origin.owner, []).append((file, origin))
 
-    chosen, empty = [], []
+    chosen = []
+    empty = []
     for owner, found in owned.items():
-        if owner:  # the last file counts, so one at the top beats one in a sub-folder
+        if owner:  # The last file counts, so one at the top must follow one in a sub-folder.
             found.sort(key=lambda pair: -pair[0].path.count("/"))
         ranks = [_likelihood(origin) for _, origin in found]
-        if best := max(ranks):
+        best = max(ranks)
+        if best:
             chosen += [pair for pair, rank in zip(found, ranks, strict=True) if rank == best]
         elif owner:
             empty.append(Empty(owner, found[0][1].members))
-    for id_, record in records.items():
-        if f"submission_{id_}" not in owned:
-            empty.append(Empty(f"submission_{id_}", record.members))
+    for owner, record in records.items():
+        if owner not in owned:
+            empty.append(Empty(owner, record.members))
     return sorted(chosen, key=lambda pair: pair[1].serial), empty
 
 
@@ -117,22 +131,21 @@ def _natural(file: File) -> list[str]:
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), stem), extension]
 
 
-def _records(files: list[File]) -> dict[str, gradescope.Record]:
-    """From the topmost metadata only: a student's own file of that name lies deeper."""
-    found = [file for file in files if file.path.rpartition("/")[2] in _METADATA]
-    found = [file for file in found if not origins([file.path], {})[0].owner]
-    top = min((file.path.count("/") for file in found), default=0)
-    found = [file for file in found if file.path.count("/") == top]
-    if sum(file.size for file in found) > gradescope.MAX_BYTES:
-        raise Refusal(
-            "too_large",
-            f"Expected at most {gradescope.MAX_BYTES:,} bytes of metadata, but {found[0].path} "
-            "has more. Remove it to go on without names and times.",
-        )
-    records = {}
-    for file in found:
-        records.update(gradescope.read_metadata(file.read(gradescope.MAX_BYTES), file.path))
+def _records(files: list[File]) -> dict[str, Record]:
+    """Each owner's record. A file inside a hand-in is a student's, and never read as metadata."""
+    origins = _origins([file.path for file in files], {})
+    unowned = [file for file, origin in zip(files, origins, strict=True) if not origin.owner]
+    records: dict[str, Record] = {}
+    for platform in PLATFORMS.values():
+        records |= platform.records(unowned)
     return records
+
+
+def _origins(paths: Sequence[str], records: Mapping[str, Record]) -> list[Origin]:
+    found: dict[str, Origin] = {}
+    for platform in PLATFORMS.values():
+        found |= platform.origins([path for path in paths if path not in found], records)
+    return [found.get(path) or Origin(path.rpartition("/")[2]) for path in paths]
 
 
 def _likelihood(origin: Origin) -> int:
@@ -156,7 +169,8 @@ def _likelihood(origin: Origin) -> int:
 
 
 def _check_unpacked(files: list[File], max_bytes: int) -> None:
-    total = sum(file.size for file in files if file.size <= max_bytes)  # the rest stay packed
+    # A file over the limit is refused without being unpacked, so it does not count.
+    total = sum(file.size for file in files if file.size <= max_bytes)
     if total > MAX_UNPACKED:
         raise Refusal(
             "too_large",

@@ -5,7 +5,9 @@ import pytest
 from scoring.refusal import Refusal
 from server.people.members import Member
 from server.platforms import gradescope
-from server.platforms.gradescope import Record, read_metadata
+from server.platforms.gradescope import read_metadata
+from server.platforms.handins import Empty
+from server.platforms.origins import Record
 
 YAML = b"""---
 submission_1:
@@ -68,3 +70,40 @@ def test_bad_metadata_is_refused_by_name(data, cause, monkeypatch):
     monkeypatch.setattr(gradescope, "MAX_NODES", 1000)
     with pytest.raises(Refusal, match=f"^m.yml: .*{cause}"):
         read_metadata(data, "m.yml")
+
+
+def entry(number, name, day):
+    return (
+        f"submission_{number}:\n  :submitters:\n  - :name: {name}\n"
+        f"  :created_at: 1970-01-0{day} 00:00:00.000000000 Z\n"
+    )
+
+
+def test_a_gradescope_export_comes_in_the_order_of_handing_in(export_of):
+    top = "assignment_9_export"
+    metadata = entry(1, "Ann", 3) + entry(2, "Bo", 2) + entry(3, "Cy", 2) + entry(4, "Di", 2)
+    files = {
+        f"{top}/submission_metadata.yml": metadata,
+        f"{top}/submission_1/lab/pred_otter.npy": "otter",
+        f"{top}/submission_1/lab/pred_{{codename}}.npy": "",
+        f"{top}/submission_1/lab/._pred_otter.npy": "",
+        f"{top}/submission_1/.ipynb_checkpoints/pred_old.npy": "",
+        f"{top}/submission_1/submission_metadata.yml": "[",
+        f"{top}/submission_2/predictions.csv": "nameless",
+        f"{top}/submission_2/cv_results.csv": "",
+        f"{top}/submission_3/lab.ipynb": "",
+        f"{top}/submission_3/X_test.npy": "",
+        f"{top}/submission_3/pred_sample.csv": "",
+        f"__MACOSX/{top}/submission_1/pred_otter.npy": "",
+    }
+    with export_of(files) as export:
+        assert [(h.filename, h.members, h.at, h.read()) for h in export.handins] == [
+            ("predictions.csv", (Member("Bo"),), 86_400, b"nameless"),
+            ("pred_otter.npy", (Member("Ann"),), 172_800, b"otter"),
+        ]
+        assert export.handins[1].path == f"{top}/submission_1/lab/pred_otter.npy"
+        assert [handin.serial for handin in export.handins] == [0, 0]
+        assert export.empty == [
+            Empty("submission_3", (Member("Cy"),)),
+            Empty("submission_4", (Member("Di"),)),
+        ]

@@ -1,30 +1,11 @@
 from collections import defaultdict
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from server.groups.codenames import clean
-from server.people.members import Member
-from server.platforms.grouping import Grouping, Known
-from server.platforms.handins import HandIn
-
-ANN, BO, CY = Member("Ann", sid="1"), Member("Bo", sid="2"), Member("Cy", sid="3")
-
-
-def place(*files, known=(), platform=""):
-    """Each file is (codename, digest, *members)."""
-    grouping = Grouping(known)
-    return [
-        grouping.place(
-            HandIn("", f"pred_{name}.npy", tuple(members), None, False, bytes, platform), digest
-        )
-        for name, digest, *members in files
-    ]
-
-
-def codenames(*files, **options):
-    return [placement.codename for placement in place(*files, **options)]
+from server.platforms.grouping import Known
+from tests.server.platforms.examples import ANN, BO, CY, codenames, place
 
 
 def test_partners_with_the_same_file_are_one_group_under_the_first_spelling():
@@ -64,26 +45,6 @@ def test_a_hand_in_stays_with_its_group_after_a_renaming():
 
 def test_a_person_in_two_groups_is_pointed_out():
     assert "'otter'" in place(("otter", "a", ANN), ("heron", "b", ANN))[1].remark
-
-
-@pytest.mark.parametrize(
-    ("written", "read"),
-    [
-        ("otter-1", "otter"),
-        ("team-1", "team-1"),
-        ("team-1-2", "team-1"),
-        ("apollo-13", "apollo-13"),
-    ],
-)
-def test_the_instructor_is_told_how_a_canvas_suffix_was_read(written, read):
-    [placement] = place((written, "a", ANN), platform="canvas")
-    assert placement.codename == read and "Canvas" in placement.remark
-    assert codenames((written, "a", ANN)) == [written]
-
-
-def test_a_canvas_suffix_is_kept_where_dropping_it_would_clash():
-    files = ("fox", "a", ANN), ("fox-1", "a", BO), ("fox-2", "b", CY)
-    assert codenames(*files, platform="canvas") == ["fox", "fox", "fox-2"]
 
 
 @settings(derandomize=True, deadline=None)
