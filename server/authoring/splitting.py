@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scoring.metrics import METRICS, Floats, Metric
 from scoring.read.cells import GAPS, canonical, is_number, is_word, numbers
@@ -19,7 +20,8 @@ from scoring.task import Labels, Task
 from scoring.wording import listed, quoted
 from server.authoring import baselines
 from server.authoring.dates import moments
-from server.authoring.holdout import Rows, hold_out
+
+Rows = NDArray[np.intp]
 
 MAX_NUMBERED_CLASSES = 10  # with no metric given, more whole numbers than digits are measurements
 ATTEMPTS = 20  # at a draw of groups that has every class on both sides
@@ -137,7 +139,7 @@ def _choose_rows(
     strata = labels.y.astype(np.intp) if classes else np.zeros(len(labels.y), np.intp)
     rng = np.random.default_rng(seed)
     for _ in range(1 if groups is None else ATTEMPTS):
-        train, test = hold_out(strata, groups, times, fraction, rng)
+        train, test = _hold_out(strata, groups, times, fraction, rng)
         absent = set(range(len(classes))) - set(np.intersect1d(strata[train], strata[test]))
         if min(len(train), len(test)) >= 2 and not absent:
             return train, test
@@ -151,6 +153,40 @@ def _choose_rows(
         f"{listed([classes[at] for at in sorted(absent)])} on one side only. Merge or remove "
         "rare classes, or split another way."
     )
+
+
+def _hold_out(
+    strata: Rows,
+    groups: Rows | None,
+    times: Floats | None,
+    fraction: float,
+    rng: np.random.Generator,
+) -> tuple[Rows, Rows]:
+    """Training and test rows. Both are shuffled, since tables often come sorted by the target."""
+    order = rng.permutation(len(strata))
+    kept = np.ones(len(strata), bool)
+    if times is not None:
+        order = order[np.argsort(times[order], kind="stable")]
+        test = _last(np.unique(times, return_inverse=True)[1], fraction)
+        if groups is not None:
+            # A group with rows on both sides of the cut keeps one side's, chosen by a coin.
+            share = np.bincount(groups, test) / np.bincount(groups)
+            kept = (rng.uniform(size=len(share)) < np.where(share % 1, 0.5, share))[groups] == test
+    elif groups is not None:
+        test = _last(rng.permutation(int(groups.max()) + 1)[groups], fraction)
+    else:
+        test = np.zeros(len(strata), bool)
+        for stratum in np.unique(strata):
+            rows = order[strata[order] == stratum]
+            test[rows[: min(max(1, round(fraction * len(rows))), len(rows) - 1)]] = True
+        order = rng.permutation(len(strata))  # again, or small classes would bunch at one end
+    return order[(kept & ~test)[order]], order[(kept & test)[order]]
+
+
+def _last(blocks: Rows, fraction: float) -> NDArray[np.bool_]:
+    """The rows of the last blocks, as near to `fraction` of all rows as whole blocks come."""
+    after = 1 - np.cumsum(np.bincount(blocks))[:-1] / len(blocks)
+    return blocks > (np.abs(after - fraction).argmin() if len(after) else 0)
 
 
 def _drop_old_ids(columns: dict[str, list[str]], keep: Sequence[str | None]) -> list[str]:
