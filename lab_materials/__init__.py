@@ -17,6 +17,7 @@ def write(name: str, folder: Path, seed: int | None = None) -> None:
     if name not in LABS:
         raise ValueError(f"There is no lab called {name!r}. The labs are: {', '.join(LABS)}.")
 
+    # This import loads NumPy, and the lab's own module then loads scikit-learn.
     from lab_materials.folder import write_lab
 
     write_lab(name, folder, seed)

@@ -40,9 +40,9 @@ class DemoGroup:
 
 def groups(folder: Path) -> Iterator[DemoGroup]:
     """Train each model on a written `cv-lab` or `practice` folder."""
-    X, y, X_test = (
-        np.load(folder / "files" / f"{name}.npy") for name in ("X_train", "y_train", "X_test")
-    )
+    X = np.load(folder / "files/X_train.npy")
+    y = np.load(folder / "files/y_train.npy")
+    X_test = np.load(folder / "files/X_test.npy")
     for codename, (description, model) in _models().items():
         with threadpool_limits(1):
             scores = cross_val_score(model, X, y, cv=3, scoring="neg_log_loss", error_score="raise")
@@ -52,7 +52,7 @@ def groups(folder: Path) -> Iterator[DemoGroup]:
 
 def _models() -> dict[str, tuple[str, Any]]:
     def logistic(features: Any, C: float = 1) -> Any:
-        # The same fit as with C, which scikit-learn has renamed in some of its versions.
+        # Scaling gives the same fit as C, which some versions of scikit-learn have renamed.
         shrink = FunctionTransformer(lambda X: X * C**0.5)
         return make_pipeline(features, shrink, LogisticRegression(max_iter=1000))
 

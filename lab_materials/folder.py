@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-# Comes with scikit-learn.
+# threadpoolctl comes with scikit-learn.
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from lab_materials import lesson

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-DIGITS = 5  # a score at full precision gives labels away
+DIGITS = 5  # A score at full precision gives labels away.
 
 
 def shown(score: float) -> float:
@@ -25,13 +25,13 @@ class Entry:
     codename: str
     score: float
     estimate: float | None = None  # the group's own guess of its score
-    # In publications: 95% intervals.
+    # Only publications have these 95% intervals.
     score_low: float | None = None
     score_high: float | None = None
     rank_low: int | None = None
     rank_high: int | None = None
     tied_with_first: bool | None = None  # the test set cannot tell it from first place
-    # In the final publication of a live challenge: where the group stood on the public rows.
+    # The final publication of a live challenge says where the group stood on the public rows.
     public_rank: int | None = None
     public_score: float | None = None
 

@@ -55,7 +55,8 @@ class Diagnostics:
 
 def diagnose(part: Part, values: Floats) -> Diagnostics:
     """The diagnostics on this part of a prediction for the whole test set."""
-    y, p = part.y, part.select(values)
+    y = part.y
+    p = part.select(values)
     if part.metric.takes == "classes":
         return _of_classes(y, p, part.task.classes)
     if part.rows < BIN_ROWS:
@@ -71,7 +72,8 @@ def diagnose(part: Part, values: Floats) -> Diagnostics:
         return Diagnostics(remark, residuals=tuple(_residuals(y[i], p[i]) for i in _bins(p)))
     if p.ndim == 2:
         remark += " Each row counts by the class that you thought likeliest."
-        y, p = (p.argmax(axis=1) == y).astype(np.float64), p.max(axis=1)
+        y = (p.argmax(axis=1) == y).astype(np.float64)
+        p = p.max(axis=1)
     return Diagnostics(remark, calibration=tuple(_calibration(y[i], p[i]) for i in _bins(p)))
 
 
@@ -96,7 +98,8 @@ def confusion(y: Floats, p: Floats, names: tuple[str, ...]) -> Confusion | None:
 
     None when merging the rare classes would leave only one.
     """
-    true, predicted = y.astype(np.intp), p.astype(np.intp)
+    true = y.astype(np.intp)
+    predicted = p.astype(np.intp)
     sizes = np.array([np.bincount(side, minlength=len(names)) for side in (true, predicted)])
     merged = _to_merge(sizes)
     kept = [k for k in range(len(names)) if k not in merged]
@@ -112,7 +115,8 @@ def confusion(y: Floats, p: Floats, names: tuple[str, ...]) -> Confusion | None:
     # Exact ratios would undo the rounding. Totals are rounded after summing, or errors that are
     # spread thinly over many classes would vanish.
     right = _rounded(counts.diagonal())
-    actual, claimed = _rounded(counts.sum(axis=1)), _rounded(counts.sum(axis=0))
+    actual = _rounded(counts.sum(axis=1))
+    claimed = _rounded(counts.sum(axis=0))
     return Confusion(
         classes=tuple(classes),
         counts=tuple(map(tuple, _rounded(counts).tolist())),

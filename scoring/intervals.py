@@ -8,8 +8,8 @@ from scoring.parts import Part
 from scoring.weights import Floats, Indices, Table
 
 DRAWS = 1000
-BUNDLES = 2000  # bundling then moves an interval's width less than the luck of the draws does
-FEWEST_UNITS = 6  # winning on each of 5 rows happens by chance more than 1 time in 20
+BUNDLES = 2000  # With this many, bundling moves an interval less than the luck of the draws does.
+FEWEST_UNITS = 6  # Winning on each of 5 rows happens by chance more than 1 time in 20.
 
 
 def resamples(part: Part) -> Table:
@@ -27,7 +27,8 @@ def resamples(part: Part) -> Table:
 
 def percentiles(resampled: Floats) -> tuple[Floats, Floats]:
     """The ends of the middle 95% of each line."""
-    ordered, tail = np.sort(resampled, axis=1), DRAWS // 40
+    ordered = np.sort(resampled, axis=1)
+    tail = DRAWS // 40
     return ordered[:, tail - 1], ordered[:, -tail]
 
 
@@ -38,7 +39,8 @@ def rank_intervals(losses: Floats, resampled: Floats, units: int) -> tuple[Indic
     exact scores for each. `units` is the number of independent rows or clusters behind them.
     """
     groups = len(losses)
-    best, worst = np.ones(groups, dtype=np.intp), np.full(groups, groups)
+    best = np.ones(groups, dtype=np.intp)
+    worst = np.full(groups, groups)
     if units < FEWEST_UNITS or groups < 2:
         return best, worst
     spreads, noise = _standardised(resampled)
@@ -46,7 +48,8 @@ def rank_intervals(losses: Floats, resampled: Floats, units: int) -> tuple[Indic
     critical = _widened(_critical_values(spreads, noise, errors), units)
     for j in range(groups):
         # Equal shown scores have no gap, so they are never told apart.
-        gaps, margins = losses[j] - losses, critical[j] * errors[j]
+        gaps = losses[j] - losses
+        margins = critical[j] * errors[j]
         best[j] += np.count_nonzero(gaps > margins)
         worst[j] -= np.count_nonzero(-gaps > margins)
     return best, worst
@@ -67,10 +70,11 @@ def _standardised(resampled: Floats) -> tuple[Floats, Floats]:
 
 def _paired_errors(spreads: Floats, noise: Floats) -> Floats:
     """The standard error of the difference between each two groups."""
-    errors = noise @ noise.T / DRAWS  # correlations, replaced line by line
+    errors = noise @ noise.T / DRAWS  # Errors replace these correlations line by line.
     for spread, line in zip(spreads, errors, strict=True):
         larger = np.maximum(spread, spreads)
-        own, other = spread / _nonzero(larger), spreads / _nonzero(larger)
+        own = spread / _nonzero(larger)
+        other = spreads / _nonzero(larger)
         # The floor keeps rounding error between near-identical files from passing for evidence.
         line[:] = larger * np.sqrt(np.maximum(own**2 + other**2 - 2 * own * other * line, 1e-8))
     return errors

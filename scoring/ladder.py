@@ -6,14 +6,14 @@ from scoring.metrics import Floats
 from scoring.parts import Part
 from scoring.weights import LeftOut
 
-STANDARD_ERRORS = 2  # the paper's 1 still lets a climber overfit the public rows
-BUNDLES = 100  # for a metric that pays in full for each set of weights
+STANDARD_ERRORS = 2  # The paper's 1 still lets a climber overfit the public rows.
+BUNDLES = 100  # A metric that is not a mean is computed afresh for each bundle that is left out.
 
 
 def released(part: Part, new: Floats, best: Floats) -> bool:
     """Whether `new` beats the best released upload by more than chance. Both are full length."""
     if part.unit_count < 2:
-        return False  # one row or cluster says nothing about chance
+        return False  # One row or cluster says nothing about chance.
     gain = part.score(new) - part.score(best)
     if not part.metric.higher_is_better:
         gain = -gain
@@ -34,5 +34,5 @@ def standard_error(part: Part, one: Floats, other: Floats) -> float:
     scores = part.metric.under(LeftOut(units), part.y, pair)
     differences = scores[0] - scores[1]
     differences -= differences.mean()
-    scale = float(np.abs(differences).max()) or 1.0  # or squares could overflow
+    scale = float(np.abs(differences).max()) or 1.0  # Unscaled squares could overflow.
     return scale * float(np.sqrt((len(differences) - 1) * np.square(differences / scale).mean()))

@@ -40,7 +40,7 @@ class Metric:
 
 def _log_loss(y: Floats, p: Floats, w: Weights) -> Floats:
     if p.ndim == 2:
-        given = p - (1 - y)  # up to its sign, the probability given to the true class
+        given = p - (1 - y)  # Up to its sign, this is the probability given to the true class.
         np.abs(given, out=given)
     else:
         given = np.take_along_axis(p, y.astype(np.intp)[..., None], axis=2)[..., 0]
@@ -58,20 +58,23 @@ def _brier(y: Floats, p: Floats, w: Weights) -> Floats:
 def _roc_auc(y: Floats, p: Floats, w: Weights) -> Floats:
     """The share of (positive, negative) pairs in the right order, with half for a tie."""
     table, units = w.spelled_out()
-    classes = np.flatnonzero(y == 1), np.flatnonzero(y == 0)
+    positive_rows = np.flatnonzero(y == 1)
+    negative_rows = np.flatnonzero(y == 0)
     step = max(1, BLOCK // y.size)
     scores = np.empty((len(p), len(table)))
     for line, out in zip(p, scores, strict=True):
-        positives, negatives = (rows[line[rows].argsort()] for rows in classes)
+        positives = positive_rows[line[positive_rows].argsort()]
+        negatives = negative_rows[line[negative_rows].argsort()]
         below = line[negatives].searchsorted(line[positives], "left")
         not_above = line[negatives].searchsorted(line[positives], "right")
-        positives, negatives = units[positives], units[negatives]
+        positive_units = units[positives]
+        negative_units = units[negatives]
         for start in range(0, len(table), step):
             block = table[start : start + step].T.copy()
             running = np.zeros((len(negatives) + 1, block.shape[1]))
-            block.take(negatives, axis=0).cumsum(axis=0, out=running[1:])
+            block.take(negative_units, axis=0).cumsum(axis=0, out=running[1:])
             beaten = running.take(below, axis=0) + running.take(not_above, axis=0)
-            weights = block.take(positives, axis=0)
+            weights = block.take(positive_units, axis=0)
             wins = np.einsum("rs,rs->s", weights, beaten) / 2
             pairs = np.einsum("rs->s", weights) * running[-1]
             # With one class there are no pairs, and every order is as good as a coin.
@@ -85,7 +88,8 @@ def _accuracy(y: Floats, p: Floats, w: Weights) -> Floats:
 
 def _f1_of_class(k: int, y: Floats, p: Floats, w: Weights) -> tuple[Floats, NDArray[np.bool_]]:
     """F1 with class k as positive, and whether k is among the labels or predictions at all."""
-    actual, predicted = y == k, p == k
+    actual = y == k
+    predicted = p == k
     either = w.mean(actual) + w.mean(predicted)
     return _ratio(2 * w.mean(actual & predicted), either, otherwise=0.0), either > 0
 
@@ -95,10 +99,12 @@ def _f1(y: Floats, p: Floats, w: Weights) -> Floats:
 
 
 def _f1_macro(y: Floats, p: Floats, w: Weights) -> Floats:
-    total, classes = np.zeros((1, 1)), np.zeros((1, 1))
+    total = np.zeros((1, 1))
+    classes = np.zeros((1, 1))
     for k in range(int(max(y.max(), p.max())) + 1):
         f1, present = _f1_of_class(k, y, p, w)
-        total, classes = total + f1, classes + present
+        total = total + f1
+        classes = classes + present
     return total / classes
 
 
@@ -115,13 +121,15 @@ def _mae(y: Floats, p: Floats, w: Weights) -> Floats:
 
 
 def _r2(y: Floats, p: Floats, w: Weights) -> Floats:
-    error, centred = _mse(y, p, w), y - y.mean()
+    error = _mse(y, p, w)
+    centred = y - y.mean()
     square = w.mean(np.square(centred))
     variance = square - np.square(w.mean(centred))
-    constant = variance <= 1e-12 * square  # all that is left is rounding error
+    constant = variance <= 1e-12 * square  # A variance this small is only rounding error.
     # Huge errors against a tiny variance would overflow, so R² stops at -1e250.
     unexplained = _ratio(error, np.maximum(variance, 1e-250 * error), otherwise=0.0)
-    return np.where(constant, error == 0, 1 - unexplained)  # 1 or 0, as in scikit-learn
+    # On constant labels R² is 1 or 0, as in scikit-learn.
+    return np.where(constant, error == 0, 1 - unexplained)
 
 
 def _ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:

@@ -10,7 +10,7 @@ from scoring.weights import Indices
 
 Mask = NDArray[np.bool_]
 
-STRATA = 20  # of equal size, by label, for regression
+STRATA = 20  # A regression's labels are cut into this many strata of equal size.
 
 
 class Part:
@@ -26,7 +26,7 @@ class Part:
         self.units = np.arange(self.rows)
         if labels.clusters is not None:
             clusters = labels.clusters if mask is None else labels.clusters[mask]
-            # Numbered by first row, so that nothing depends on what the clusters are called.
+            # Clusters are numbered by first row, so that nothing depends on what they are called.
             _, first, inverse = np.unique(clusters, return_index=True, return_inverse=True)
             self.units = first.argsort().argsort()[inverse]
         self.unit_count = int(self.units.max(initial=-1)) + 1
@@ -62,7 +62,8 @@ def public_and_private(labels: Labels, public_mask: Mask) -> tuple[Part, Part]:
 
 def draw_public(labels: Labels, fraction: float, seed: int) -> Mask:
     """Which rows are public. It depends on the labels, so draw it once and keep it."""
-    scored, part = _scored(labels), whole(labels)
+    scored = _scored(labels)
+    part = whole(labels)
     if labels.public is not None:
         public = labels.public & scored
         if not 0 < public.sum() < part.rows:
@@ -94,7 +95,7 @@ def _stratified(part: Part, count: int, rng: "np.random.Generator") -> Mask:
     if part.metric.takes == "values":
         strata = np.sort(label).searchsorted(label) * STRATA // len(label)
     else:
-        strata = np.rint(10 * label).astype(np.intp)  # a mixed cluster lies between its classes
+        strata = np.rint(10 * label).astype(np.intp)  # A mixed cluster lies between its classes.
     line = np.lexsort((rng.random(len(sizes)), np.log2(sizes).astype(np.intp), strata))
     steps = (np.arange(count) * len(line) + rng.integers(len(line))) // count
     chosen = np.zeros(len(line), dtype=np.bool_)

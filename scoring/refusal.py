@@ -2,7 +2,7 @@
 
 
 class Refusal(Exception):
-    """A stable code for scripts, and a message: what was expected, what came, how to mend it."""
+    """A stable code for scripts, and a message: what was expected, what came, how to fix it."""
 
     def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)

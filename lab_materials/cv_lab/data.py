@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from lab_materials.draw import Array, Draw, Secret, sigmoid
 
 FEATURES = 20
-LOG_ODDS_SD = 1.4  # at 1.3, CV puts default LightGBM behind the class prior in 1 draw of 50
+LOG_ODDS_SD = 1.4  # At 1.3, CV puts default LightGBM behind the class prior in 1 draw of 50.
 
 
 def draw(secret: Secret) -> Draw:
@@ -20,7 +20,7 @@ def draw(secret: Secret) -> Draw:
     y_test = secret.labels("test labels", probability(X_test))
 
     linear = LogisticRegression().fit(X_train, y_train).predict_proba(X_test)[:, 1]
-    # The same algorithm and defaults as LightGBM, which the base install lacks.
+    # This model has the algorithm and defaults of LightGBM, which the base install lacks.
     boosting = HistGradientBoostingClassifier().fit(X_train, y_train)
     baselines = {
         "Class prior": np.full(len(X_test), y_train.mean()),

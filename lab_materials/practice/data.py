@@ -13,7 +13,7 @@ def draw(secret: Secret) -> Draw:
     y_train = secret.labels("training labels", probability(X_train))
     y_test = secret.labels("test labels", probability(X_test))
 
-    # Two features only, so that a first real model beats the sample.
+    # The sample uses only two features, so that a first real model beats the sample.
     sample = LogisticRegression().fit(X_train[:, :2], y_train).predict_proba(X_test[:, :2])[:, 1]
     linear = LogisticRegression().fit(X_train, y_train)
     baselines = {

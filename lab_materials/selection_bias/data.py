@@ -14,5 +14,6 @@ def draw(secret: Secret) -> Draw:
     y_train = secret.stream("training labels").permutation(np.repeat([0, 1], 50))
     half = np.full(TEST_ROWS, 0.5)
     baselines = {"Coin flips": secret.labels("baseline", half)}
-    y_test, sample = secret.labels("test labels", half), secret.labels("sample", half)
+    y_test = secret.labels("test labels", half)
+    sample = secret.labels("sample", half)
     return Draw(X_train, y_train, X_test, y_test, sample, baselines)

@@ -1,4 +1,4 @@
-"""The .npy reader. It never unpickles, and allocates nothing on a header's word."""
+"""The .npy reader. It never unpickles, and trusts no size that a header claims."""
 
 import math
 import re
@@ -15,7 +15,7 @@ from scoring.wording import quoted
 MAGIC = b"\x93NUMPY"
 MAX_HEADER = 4096  # np.save writes 128 bytes for any array of plain values
 
-# Not numpy.lib.format: it hands the header's text to np.dtype, and 'M8[s/0]' kills the process.
+# numpy.lib.format is avoided: it hands the header to np.dtype, where 'M8[s/0]' kills the process.
 _DESCR = re.compile(r"""['"]descr['"]\s*:\s*(?:['"]([^'"]*)['"]|\[)""")
 _ORDER = re.compile(r"""['"]fortran_order['"]\s*:\s*(True|False)""")
 _SHAPE = re.compile(r"""['"]shape['"]\s*:\s*\( *((?:\d{1,18}L? *(?:, *|(?=\)))){0,8})\)""")
@@ -43,14 +43,15 @@ def read_array(data: bytes) -> NDArray[Any]:
     if end > min(len(data), MAX_HEADER):
         raise _damaged("its header is cut off or too long")
     dtype, shape, fortran = _header(data[start:end])
-    claimed, present = math.prod(shape) * dtype.itemsize, len(data) - end
+    claimed = math.prod(shape) * dtype.itemsize
+    present = len(data) - end
     if claimed != present:
         cause = "it is cut off" if present < claimed else "something was added to it"
         raise _damaged(
             f"{cause}: shape {shape} takes {claimed:,} bytes, and {present:,} follow the header"
         )
     if not claimed:
-        return np.empty(0, dtype)  # NumPy cannot make an empty array with huge other sides
+        return np.empty(0, dtype)  # NumPy cannot make an empty array with huge other sides.
     return np.frombuffer(data, dtype, offset=end).reshape(shape, order="F" if fortran else "C")
 
 
@@ -59,14 +60,15 @@ def holds_words(array: NDArray[Any]) -> bool:
 
 
 def as_floats(array: NDArray[Any]) -> Floats:
-    with np.errstate(all="ignore"):  # long doubles may overflow; callers refuse infinities
+    with np.errstate(all="ignore"):  # Long doubles may overflow, and callers refuse infinities.
         return array.astype(np.float64, order="C", copy=False)
 
 
 def as_words(array: NDArray[Any]) -> list[str]:
-    # Decoded from the raw bytes, because NumPy trusts them to be valid code points.
+    # The raw bytes are decoded here, because NumPy trusts them to be valid code points.
     encoding = "utf-8" if array.dtype.kind == "S" else "utf-32-le"
-    raw, size = array.astype(array.dtype.newbyteorder("<")).tobytes(), array.itemsize
+    raw = array.astype(array.dtype.newbyteorder("<")).tobytes()
+    size = array.itemsize
     try:
         words = [raw[at : at + size].decode(encoding) for at in range(0, len(raw), size)]
     except UnicodeDecodeError:
@@ -77,7 +79,9 @@ def as_words(array: NDArray[Any]) -> list[str]:
 @lru_cache(maxsize=64)
 def _header(header: bytes) -> tuple[np.dtype[Any], tuple[int, ...], bool]:
     text = header.decode("latin-1")
-    descr, order, shape = _DESCR.search(text), _ORDER.search(text), _SHAPE.search(text)
+    descr = _DESCR.search(text)
+    order = _ORDER.search(text)
+    shape = _SHAPE.search(text)
     if not (descr and order and shape):
         raise _damaged("its header is damaged")
     name = descr[1] or "V"

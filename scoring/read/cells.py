@@ -34,7 +34,7 @@ def canonical(cell: str) -> str:
     """One spelling for a class or an id: 1, 1.0, 01, 1e0 and True are all "1"."""
     cell = cell.strip()
     if whole := _WHOLE.fullmatch(cell):
-        return str(int(whole[1]))  # exact, however long an id is
+        return str(int(whole[1]))  # A float would round a long id.
     if is_number(cell):
         number = float(_plain(cell))
         return str(int(number)) if number.is_integer() else repr(number)
@@ -53,7 +53,7 @@ def numbers(cells: list[str], delimiter: str = ",") -> Floats:
 
 @cache
 def _parser() -> "SchemaValidator":
-    # Gives the same numbers as float(), over three times as fast. Only tables pay for the import.
+    # This parser gives float()'s numbers over three times as fast. Only tables pay for its import.
     from pydantic_core import SchemaValidator, core_schema
 
     return SchemaValidator(core_schema.list_schema(core_schema.float_schema(), fail_fast=True))
@@ -65,11 +65,12 @@ def _plain(cell: str) -> str:
 
 
 def _check_numbers(cells: list[str], delimiter: str) -> None:
-    mend = "Write plain numbers such as 1234.5, with no units, percent signs or separators."
+    advice = "Write plain numbers such as 1234.5, with no units, percent signs or separators."
     for row, cell in enumerate(cells, 1):
         if is_word(cell):
             raise Refusal(
-                "unreadable_file", f"Expected a number in row {row}, but got {quoted(cell)}. {mend}"
+                "unreadable_file",
+                f"Expected a number in row {row}, but got {quoted(cell)}. {advice}",
             )
     commas = [cell for cell in cells if "," in cell]
     # Semicolons between columns are the mark of a locale that writes decimal commas.
@@ -78,5 +79,5 @@ def _check_numbers(cells: list[str], delimiter: str) -> None:
         raise Refusal(
             "unreadable_file",
             f"The comma in {quoted(commas[0])}, in row {cells.index(commas[0]) + 1}, could mark "
-            f"either decimals or thousands. {mend}",
+            f"either decimals or thousands. {advice}",
         )

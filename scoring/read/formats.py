@@ -46,10 +46,10 @@ _LOOKALIKES = [
 def refuse_lookalike(data: bytes) -> None:
     """Refuse bytes whose start shows that they are not a table."""
     start = data[:512].removeprefix(b"\xef\xbb\xbf")
-    for pattern, what, mend in _LOOKALIKES:
+    for pattern, what, advice in _LOOKALIKES:
         if re.match(pattern, start, re.DOTALL):
             raise Refusal(
                 "unreadable_file",
                 f"Expected a NumPy .npy array or a CSV table, but the file seems to be {what}. "
-                f"{mend}.",
+                f"{advice}.",
             )

@@ -24,7 +24,7 @@ def join(ids: list[str], task: Task) -> Order | None:
     known = _positions(task)
     # Other spellings of a number, such as 7.0 or 007, are tried only when the id is not found.
     rows = [known[id_] if id_ in known else known.get(canonical(id_), -1) for id_ in ids]
-    order = np.full(task.rows + 1, -1, np.intp)  # the last place takes the unknown ids
+    order = np.full(task.rows + 1, -1, np.intp)  # The last place takes the unknown ids.
     order[rows] = np.arange(len(rows))
     if len(rows) == task.rows and order[:-1].min() >= 0:
         return order[:-1]
@@ -35,7 +35,7 @@ def join(ids: list[str], task: Task) -> Order | None:
         "not in the test set": [id_ for id_, row in zip(ids, rows, strict=True) if row < 0],
         "repeated": [task.ids[row] for row, times in seen.items() if row >= 0 and times > 1],
     }
-    # Sorted, because the order of the labels' file may say something about the labels.
+    # The ids are sorted, because their order in the labels' file may give labels away.
     found = "; ".join(
         f"{counted(len(some), 'id')} {fault} ({listed(sorted(some, key=_natural))})"
         for fault, some in faults.items()

@@ -75,8 +75,10 @@ def _from_table(table: Table, classes: Sequence[str] | None) -> _Columns:
             f"Row 1, {quoted(top)}, could be a header below a title, or a class with one row. "
             "Remove what is above the header, or list the classes in `classes`.",
         )
-    usage, clusters = _pop_named(table, "usage"), _pop_named(table, "cluster")
-    index, ids = table.pop_index(), table.pop_ids()
+    usage = _pop_named(table, "usage")
+    clusters = _pop_named(table, "cluster")
+    index = table.pop_index()
+    ids = table.pop_ids()
     if ids is None and index and not are_row_numbers(index):
         ids = index
     if table.header is None and ids is None and table.columns[0][0] == "0":

@@ -1,6 +1,6 @@
 """How a table is laid out, judged from its first lines: delimiter, title and header.
 
-Not csv.Sniffer, which takes a digit for the delimiter of a column of floats.
+csv.Sniffer is avoided, because it takes a digit for the delimiter of a column of floats.
 """
 
 import csv
@@ -46,17 +46,18 @@ def find_layout(text: str) -> Layout:
         raise _too_wide(f"its first lines are longer than {SAMPLE_CHARACTERS:,} characters")
     delimiter = _delimiter(lines or [""])
 
-    uncommented = sample.removeprefix("# ")  # np.savetxt writes its header as a comment
+    uncommented = sample.removeprefix("# ")  # np.savetxt writes its header as a comment.
     lazy_lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", uncommented))
     reader = csv.reader(lazy_lines, delimiter=delimiter, skipinitialspace=True)
-    rows, ends = [], [0]
+    rows = []
+    ends = [0]
     for row in islice(filter(any, reader), SAMPLE_ROWS):
         if len(row) > MAX_COLUMNS:
             raise _too_wide(f"line {reader.line_num} has {len(row):,} columns")
         rows.append([cell.strip() for cell in row])
         ends.append(reader.line_num)
     if len(text) > len(sample) and 2 < len(rows) < SAMPLE_ROWS:
-        rows.pop()  # cut short by the end of the sample
+        rows.pop()  # The end of the sample may have cut this row short.
     if not rows:
         return Layout(delimiter, None, 0)
     header, above = _heading(rows)
@@ -81,7 +82,7 @@ def _delimiter(lines: list[str]) -> str:
         if all(len(row) > 1 and all(map(is_number, row[1:])) for row in cells) and all(
             is_number(row[0]) or row[0] == "q" for row in cells
         ):
-            return " "  # np.savetxt and R's write.table
+            return " "  # np.savetxt and R's write.table put spaces between cells.
     # One column is read with a delimiter that it does not hold.
     return "\t" if best is None or (best == "," and _has_decimal_commas(lines)) else best
 
@@ -101,7 +102,7 @@ def _has_decimal_commas(lines: list[str]) -> bool:
         return True
     if heading:
         return [int(whole) - int(wholes[0]) for whole in wholes] != list(range(len(wholes)))
-    return len(set(wholes)) <= 0.8 * len(wholes)  # ids do not repeat
+    return len(set(wholes)) <= 0.8 * len(wholes)  # Ids would not repeat.
 
 
 def _heading(rows: list[list[str]]) -> tuple[list[str] | None, int]:
@@ -109,14 +110,16 @@ def _heading(rows: list[list[str]]) -> tuple[list[str] | None, int]:
     body = rows[len(rows) // 2 :]
     [(width, _)] = Counter(map(len, body)).most_common(1)
     body = [row for row in body if len(row) == width]
-    rows = [row if any(row[width:]) else row[:width] for row in rows]  # a delimiter too many
+    # A delimiter too many leaves empty cells at the end of a row.
+    rows = [row if any(row[width:]) else row[:width] for row in rows]
     filled = [i for i in range(width) if any(row[i] for row in body)]
     numeric = [i for i in filled if not any(is_word(row[i]) for row in body)]
 
     few_words = width == 1 and 2 * len({row[0] for row in rows}) <= len(rows) + MAX_TITLE_ROWS // 2
 
     def is_title(at: int) -> bool:
-        row, below = rows[at], rows[at + 1]
+        row = rows[at]
+        below = rows[at + 1]
         if len(row) != width or (len(filled) > 1 and not any(row[1:])):
             return any(map(is_word, row))
         # A title can be as wide as a narrow table. Then it shows by the header that follows it.

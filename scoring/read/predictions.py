@@ -37,14 +37,16 @@ def read_prediction(data: bytes, filename: str, task: Task) -> Prediction:
             f"{len(data):,}. Send only the predictions for the {task.rows} test rows.",
         )
     notes: list[str] = []
-    found, order = (
-        (_from_array(data, task), None) if is_array(data) else _from_table(data, task, notes)
-    )
+    if is_array(data):
+        found = _from_array(data, task)
+        order = None
+    else:
+        found, order = _from_table(data, task, notes)
     if task.metric.takes == "probabilities":
         found = values.probabilities(found, notes)
     elif task.metric.takes == "values":
         values.finite_range(found)
-    # Put in order last, so that messages count rows as the file does.
+    # The rows are put in order last, so that messages count rows as the file does.
     return Prediction(found if order is None else found[order], tuple(notes))
 
 
@@ -76,45 +78,51 @@ def _widths(task: Task) -> tuple[int, ...]:
 def _check_shape(shape: tuple[int, ...], task: Task, names: list[str] | None = None) -> None:
     if not shape or len(shape) > 2 or (*shape, 1)[1] not in _widths(task):
         if shape[1:] == (task.rows,) and shape[0] in _widths(task):
-            mend = "Rows and columns are swapped: save values.T."
+            advice = "Rows and columns are swapped: save values.T."
         elif names and len(names) > max(_widths(task)) + 1:
-            mend = "Keep only the ids and the predictions."
+            advice = "Keep only the ids and the predictions."
         elif task.columns > 1:
-            mend = f"Save all of predict_proba, a column for each of {listed(task.classes, 12)}."
+            advice = f"Save all of predict_proba, a column for each of {listed(task.classes, 12)}."
         elif task.metric.takes == "probabilities":
-            mend = "Save model.predict_proba(X_test)[:, 1]."
+            advice = "Save model.predict_proba(X_test)[:, 1]."
         elif shape[1:] == (len(task.classes),):
-            mend = "If these are probabilities, classes are due: save model.predict(X_test)."
+            advice = "If these are probabilities, classes are due: save model.predict(X_test)."
         else:
-            mend = "Save model.predict(X_test)."
+            advice = "Save model.predict(X_test)."
         expected = (task.rows, task.columns) if task.columns > 1 else (task.rows,)
         columns = f", in the columns {listed(names)}" if names else ""
-        raise Refusal("wrong_shape", f"Expected shape {expected}, but got {shape}{columns}. {mend}")
+        raise Refusal(
+            "wrong_shape", f"Expected shape {expected}, but got {shape}{columns}. {advice}"
+        )
     if shape[0] != task.rows:
         if shape[0] == task.train_rows:
-            mend = "That is the training set's length: predict on the test set instead."
+            advice = "That is the training set's length: predict on the test set instead."
         else:
-            mend = "Predict every row of the test set, in order, and drop none."
+            advice = "Predict every row of the test set, in order, and drop none."
         raise Refusal(
             "wrong_length",
-            f"Expected {task.rows} predictions, one for each test row, but got {shape[0]}. {mend}",
+            f"Expected {task.rows} predictions, one for each test row, but got {shape[0]}. "
+            f"{advice}",
         )
 
 
 def _from_table(data: bytes, task: Task, notes: list[str]) -> tuple[Floats, Order | None]:
-    # Room to read a file of the wrong length or width, and so to say what is wrong with it.
+    # The limit leaves room to read a file of the wrong shape, and so to say what is wrong with it.
     table = read_table(data, max_cells=500_000 + 2 * task.rows * (max(_widths(task)) + 2))
     table = _settle_header(table, task, notes)
-    index, ids = table.pop_index(), table.pop_ids()
+    index = table.pop_index()
+    ids = table.pop_ids()
     if ids and not table.header and are_row_numbers(ids) and set(ids) != set(task.ids or ()):
-        index, ids = ids, None
+        index = ids
+        ids = None
 
     order = join(ids, task) if ids and task.ids is not None else None
     _drop_remarks(table, task, notes)
     width = len(table.columns)
     _check_shape((table.rows, width) if width > 1 else (table.rows,), task, table.header)
     if ids is None or task.ids is None:
-        if key := ids or index:
+        key = ids or index
+        if key:
             check_order(key, task)
         if task.ids is not None:
             notes.append("The file has no id column, so its rows were read by position.")
@@ -129,14 +137,16 @@ def _from_table(data: bytes, task: Task, notes: list[str]) -> tuple[Floats, Orde
 
 def _settle_header(table: Table, task: Task, notes: list[str]) -> Table:
     """The classes and the expected length tell a header from data where the text alone cannot."""
-    header, columns = table.header, table.columns
+    header = table.header
+    columns = table.columns
     first = [column[0] for column in columns]
     extra = table.rows - task.rows
     if header is None and counts_from_zero(first):
         if extra == 1:
             return table.with_header_at(0)
         if extra == 0 and task.metric.takes == "values" and columns[0].count("0") == 1:
-            return _settle_header(table.with_header_at(0), task, notes)  # a row is missing
+            # The lone 0 is pandas' header, so a row is missing.
+            return _settle_header(table.with_header_at(0), task, notes)
         if extra == 0 and len(first) == 1:
             notes.append("The first line, 0, was read as a prediction and not as a header.")
     if header and counts_from_zero(header) and extra == -1:

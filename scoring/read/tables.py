@@ -12,7 +12,7 @@ from scoring.read.layouts import Layout, find_layout, is_id_name
 from scoring.refusal import Refusal
 from scoring.wording import counted, quoted
 
-MAX_CELLS = 20_000_000  # a cell takes about 70 bytes of memory
+MAX_CELLS = 20_000_000  # A cell takes about 70 bytes of memory.
 INDEX_NAMES = ("", "index", "unnamed: 0")  # what pandas and R call their row numbers
 
 _TOTALS = ("total", "totals", "grand total", "sum", "average")
@@ -72,14 +72,14 @@ class Table:
     def _could_be_ids(self, at: int) -> bool:
         first = [canonical(cell) for cell in self.columns[at][:20]]
         whole = all(is_word(cell) or (is_number(cell) and "." not in cell) for cell in first)
-        return whole and len(set(first)) > 0.8 * len(first)  # a repeated id is reported later
+        return whole and len(set(first)) > 0.8 * len(first)  # A repeated id is reported later.
 
 
 def read_table(data: bytes, max_cells: int = MAX_CELLS) -> Table:
     refuse_lookalike(data)
     text = _decode(data)
     layout = find_layout(text)
-    # Counted before any cell is made.
+    # The cells are counted before any is made, since making them takes the memory.
     if len(text) > max_cells and text.count("\n") + text.count(layout.delimiter) > max_cells:
         raise Refusal(
             "too_large",
@@ -99,7 +99,8 @@ def read_table(data: bytes, max_cells: int = MAX_CELLS) -> Table:
     table = Table(
         header and [header[i] for i in used], [columns[i] for i in used], layout.delimiter
     )
-    first, last = table.columns[0], table.columns[-1]
+    first = table.columns[0]
+    last = table.columns[-1]
     if len(used) > 1 and first[-1].lower() in _TOTALS and first.count(first[-1]) == 1:
         raise Refusal(
             "wrong_shape",
@@ -134,7 +135,7 @@ def _columns(text: str, layout: Layout) -> list[list[str]]:
     if not body or body.isspace():
         raise _no_rows()
     lines = io.BytesIO(body.encode())
-    del body  # a million rows are 25 MB a copy
+    del body  # Each copy of a million rows takes 25 MB.
     try:
         cells = np.loadtxt(
             lines,
@@ -154,8 +155,8 @@ def _columns(text: str, layout: Layout) -> list[list[str]]:
             f"Expected quotes in pairs, but one in row {len(cells)} is never closed. "
             "Close it or remove it.",
         )
-    if '"' in text and cells.shape[1] > 1:  # alone on a line, "" is how pandas writes NaN
-        cells = cells[(cells != "").any(axis=1)]  # empty rows again, this time in quotes
+    if '"' in text and cells.shape[1] > 1:  # Alone on a line, "" is how pandas writes NaN.
+        cells = cells[(cells != "").any(axis=1)]  # A row of empty quotes is an empty row.
     columns: list[list[str]] = cells.T.tolist()
     return columns
 

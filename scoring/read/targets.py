@@ -10,7 +10,7 @@ from scoring.refusal import Refusal
 from scoring.task import Labels, Task
 from scoring.wording import listed, quoted
 
-MAX_CLASSES = 1000  # ImageNet's; more distinct labels are almost surely measurements or ids
+MAX_CLASSES = 1000  # ImageNet has this many. More distinct labels are likely measurements or ids.
 
 
 def labels_of(

@@ -10,7 +10,7 @@ from scoring.read.cells import GAPS, canonical, is_number, is_word
 from scoring.refusal import Refusal
 from scoring.wording import counted, listed, quoted
 
-MAX_MAGNITUDE = 1e100  # its square, summed over any test set, is still finite
+MAX_MAGNITUDE = 1e100  # Its square, summed over any test set, is still finite.
 SLACK = 1e-6  # how far float32 arithmetic can carry a probability past 0 or 1
 
 _PROBABILITIES_FOR_CLASSES = (
@@ -20,10 +20,12 @@ _PROBABILITIES_FOR_CLASSES = (
 
 def finite_range(values: Floats) -> tuple[float, float]:
     """The least and greatest value. A NaN or an infinity anywhere shows in one of them."""
-    low, high = float(values.min()), float(values.max())
+    low = float(values.min())
+    high = float(values.max())
     if low >= -MAX_MAGNITUDE and high <= MAX_MAGNITUDE:
         return low, high
-    if (bad := ~np.isfinite(values)).any():
+    bad = ~np.isfinite(values)
+    if bad.any():
         raise Refusal(
             "not_finite",
             f"Expected finite numbers, but got NaN, infinity or a gap in {_rows(bad)}. Look for "
@@ -73,11 +75,13 @@ def probabilities(values: Floats, notes: list[str]) -> Floats:
 
 def _row_sums(values: Floats) -> Floats:
     sums: Floats = values.sum(axis=1)
-    error, columns = np.abs(sums - 1), values.shape[1]
-    slack = 0.001 + 0.0005 * columns  # float16, or three decimals
+    error = np.abs(sums - 1)
+    columns = values.shape[1]
+    slack = 0.001 + 0.0005 * columns  # This allows for float16, or rounding to three decimals.
     if error.max() > slack and np.allclose(values, values.round(2), rtol=0, atol=SLACK):
-        slack = 0.001 + 0.005 * columns  # two decimals
-    if (bad := error > min(slack, 0.1)).any():
+        slack = 0.001 + 0.005 * columns  # The values were rounded to two decimals.
+    bad = error > min(slack, 0.1)
+    if bad.any():
         raise Refusal(
             "out_of_range",
             f"Expected each row's probabilities to sum to 1, but they do not in {_rows(bad)}, "
@@ -93,14 +97,15 @@ def classes_of_numbers(values: Floats, classes: Sequence[str]) -> Floats:
     known = np.array([float(name) if is_number(name) else np.nan for name in classes])
     order = known.argsort()
     found: NDArray[np.intp] = order[known[order].searchsorted(values).clip(max=len(known) - 1)]
-    if (bad := known[found] != values).any():
+    bad = known[found] != values
+    if bad.any():
         if low >= 0 and high <= 1 and (values % 1).any():
-            mend = _PROBABILITIES_FOR_CLASSES
+            advice = _PROBABILITIES_FOR_CLASSES
         elif (values % 1).any():
-            mend = "These look like a regression's output: use a classifier's predict."
+            advice = "These look like a regression's output: use a classifier's predict."
         else:
-            mend = "If the classes were encoded as other numbers, turn them back first."
-        raise _unknown_class(bad, f"{values[bad.argmax()]:.10g}", classes, mend)
+            advice = "If the classes were encoded as other numbers, turn them back first."
+        raise _unknown_class(bad, f"{values[bad.argmax()]:.10g}", classes, advice)
     return found.astype(np.float64)
 
 
@@ -119,20 +124,20 @@ def classes_of_words(cells: list[str], classes: Sequence[str]) -> Floats:
     if finite_range(found)[0] < 0:
         cell = cells[int(found.argmin())]
         if canonical(cell).startswith("0.") and not is_word(cell):
-            mend = _PROBABILITIES_FOR_CLASSES
+            advice = _PROBABILITIES_FOR_CLASSES
         else:
-            mend = "Write each class as the training data does."
-        raise _unknown_class(found < 0, cell, classes, mend)
+            advice = "Write each class as the training data does."
+        raise _unknown_class(found < 0, cell, classes, advice)
     return found
 
 
 def _unknown_class(
-    bad: NDArray[np.bool_], first: str, classes: Sequence[str], mend: str
+    bad: NDArray[np.bool_], first: str, classes: Sequence[str], advice: str
 ) -> Refusal:
     return Refusal(
         "out_of_range",
         f"Expected one of the classes {listed(classes, 12)}, but got something else in "
-        f"{_rows(bad)}, which holds {quoted(first)}. {mend}",
+        f"{_rows(bad)}, which holds {quoted(first)}. {advice}",
     )
 
 

@@ -29,7 +29,7 @@ def linear(
     train: NDArray[np.intp],
     test: NDArray[np.intp],
 ) -> tuple[str, Floats]:
-    # Imported here because it takes a second, which no upload or start-up should pay.
+    # scikit-learn takes a second to import, which no upload or start-up should pay.
     from sklearn.compose import make_column_transformer
     from sklearn.impute import SimpleImputer
     from sklearn.linear_model import LogisticRegression, Ridge
@@ -44,7 +44,7 @@ def linear(
         (make_pipeline(fill, StandardScaler()), ~words), (encode, words)
     )
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # a baseline that has not quite converged still serves
+        warnings.simplefilter("ignore")  # A baseline that has not quite converged still serves.
         if task.metric.takes == "values":
             model = make_pipeline(prepare, Ridge()).fit(X[train], y_train)
             return "Ridge regression", model.predict(X[test]).clip(y_train.min(), y_train.max())

@@ -25,7 +25,8 @@ _CLOCK = re.compile(r"[ T](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([AP]M)?\Z", re.
 def moments(cells: list[str], column: str, delimiter: str) -> Floats:
     """A number for each cell that grows with time."""
     distinct = list(dict.fromkeys(cells))
-    if gaps := [cell for cell in distinct if cell.lower() in GAPS]:
+    gaps = [cell for cell in distinct if cell.lower() in GAPS]
+    if gaps:
         raise _refusal(cells, gaps[0], column, "is empty")
     if all(map(is_number, distinct)):
         return numbers(cells, delimiter)
@@ -40,8 +41,8 @@ def moments(cells: list[str], column: str, delimiter: str) -> Floats:
     orders = [np.argsort(found, kind="stable") for found in complete]
     for other, order in zip(complete, orders, strict=True):
         if (order != orders[0]).any():
-            twofold = distinct[int(np.argmax(np.not_equal(other, complete[0])))]
-            raise _refusal(cells, twofold, column, "is ambiguous: day and month could be swapped")
+            ambiguous = distinct[int(np.argmax(np.not_equal(other, complete[0])))]
+            raise _refusal(cells, ambiguous, column, "is ambiguous: day and month could be swapped")
     seconds = dict(zip(distinct, complete[0], strict=True))
     return np.array([seconds[cell] for cell in cells])
 
@@ -55,9 +56,9 @@ def _read_all(cells: list[str], reader: Callable[[str], float]) -> list[float]:
     return found
 
 
-def _iso(cell: str, zoned: bool) -> float:
+def _iso(cell: str, *, zoned: bool) -> float:
     moment = datetime.fromisoformat(re.sub(r" (?=[-+Z])", "", cell.replace(" UTC", "Z")))
-    if (moment.tzinfo is not None) != zoned:  # times with and without a zone do not compare
+    if (moment.tzinfo is not None) != zoned:  # Times with and without a zone do not compare.
         raise ValueError(cell)
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
@@ -65,7 +66,9 @@ def _iso(cell: str, zoned: bool) -> float:
 def _written(cell: str, form: str) -> float:
     seconds = 0.0
     if clock := _CLOCK.search(cell):
-        hour = int(clock[1]) % 12 + 12 * (clock[4].upper() == "PM") if clock[4] else int(clock[1])
+        hour = int(clock[1])
+        if clock[4]:
+            hour = hour % 12 + (12 if clock[4].upper() == "PM" else 0)
         seconds = 3600 * hour + 60 * int(clock[2]) + float(clock[3] or 0)
         cell = cell[: clock.start()]
     day = re.sub(r"[-/., ]+", " ", cell).strip()

@@ -52,7 +52,8 @@ def split_table(
     table = read_table(data)
     columns = _named_columns(table)
     target = _find(target, columns)
-    group_by, time = group_by and _find(group_by, columns), time and _find(time, columns)
+    group_by = group_by and _find(group_by, columns)
+    time = time and _find(time, columns)
     if target in (group_by, time):
         raise _bad(f"{quoted(target)} is the target, so choose another column to split by.")
     cells = columns.pop(target)
@@ -65,7 +66,8 @@ def split_table(
     times = moments(columns[time], time, table.delimiter) if time else None
     train, test = _choose_rows(labels, groups, times, test_fraction, seed)
     notes = _drop_old_ids(columns, keep=(group_by, time))
-    if left_out := table.rows - len(train) - len(test):
+    left_out = table.rows - len(train) - len(test)
+    if left_out:
         notes.append(
             f"Left out {left_out} rows, so that no group is on both sides and every test row is "
             "later than every training row."
@@ -96,7 +98,8 @@ def split_table(
         "files/train.csv": _csv(range(1, len(train) + 1), {**texts, target: answers}, train),
         "files/test.csv": _csv(ids, texts, test),
     }
-    read_labels(files["y_test.csv"], "The test rows", task.metric)  # they must stand on their own
+    # The test rows alone must be valid labels, or adding the challenge would fail later.
+    read_labels(files["y_test.csv"], "The test rows", task.metric)
     y_train = labels.y[train]
     constant = baselines.constant(task, y_train)
     files["files/pred_sample.csv"] = _prediction_csv(ids, constant[1], task)
@@ -111,7 +114,8 @@ def _named_columns(table: Table) -> dict[str, list[str]]:
     # The new ids take the name `id`.
     names = ["source_id" if name.lower() == "id" else name for name in table.header]
     names = [name or (f"column_{at + 1}" if at else "") for at, name in enumerate(names)]
-    if repeated := sorted({name for name in names if names.count(name) > 1}):
+    repeated = sorted({name for name in names if names.count(name) > 1})
+    if repeated:
         raise _bad(f"Expected each column's name once, but {listed(repeated)} repeats. Rename one.")
     return dict(zip(names, table.columns, strict=True))
 
@@ -162,7 +166,10 @@ def _hold_out(
     fraction: float,
     rng: np.random.Generator,
 ) -> tuple[Rows, Rows]:
-    """Training and test rows. Both are shuffled, since tables often come sorted by the target."""
+    """Training and test rows, split by class, by group, by time, or by group and time.
+
+    Both are shuffled, since tables often come sorted by the target.
+    """
     order = rng.permutation(len(strata))
     kept = np.ones(len(strata), bool)
     if times is not None:
@@ -179,7 +186,8 @@ def _hold_out(
         for stratum in np.unique(strata):
             rows = order[strata[order] == stratum]
             test[rows[: min(max(1, round(fraction * len(rows))), len(rows) - 1)]] = True
-        order = rng.permutation(len(strata))  # again, or small classes would bunch at one end
+        # Without a second shuffle, the test rows of small classes would bunch at one end.
+        order = rng.permutation(len(strata))
     return order[(kept & ~test)[order]], order[(kept & test)[order]]
 
 
@@ -230,7 +238,8 @@ def _prediction_csv(ids: list[str], values: Floats, task: Task) -> bytes:
 
 
 def _csv(ids: Sequence[object], columns: dict[str, list[str]], rows: Rows) -> bytes:
-    text, order = io.StringIO(), rows.tolist()
+    text = io.StringIO()
+    order = rows.tolist()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["id", *columns])
     writer.writerows(zip(ids, *([c[row] for row in order] for c in columns.values()), strict=True))

@@ -1,6 +1,7 @@
 """Whether a file that is about to be made public holds the hidden labels."""
 
 import io
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -33,8 +34,6 @@ def _is_named_as_labels(name: str) -> bool:
 
 
 def _unpacked(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
-    import zipfile
-
     yield name, data
     if data.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
@@ -82,7 +81,8 @@ def _lined_up(columns: list[list[str]], labels: Labels) -> list[list[str]]:
 
 def _equals(column: Floats | list[str], labels: Labels) -> bool:
     """At the end too: a table of all the data often has the training rows first."""
-    rows, classes = labels.task.rows, labels.task.classes
+    rows = labels.task.rows
+    classes = labels.task.classes
     if len(column) < rows or (rows < MIN_ROWS and classes):
         return False
     scored = np.ones(rows, bool) if labels.ignored is None else ~labels.ignored

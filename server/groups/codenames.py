@@ -7,7 +7,7 @@ from scoring.read.paths import base_name
 from scoring.refusal import Refusal
 from scoring.wording import fold, quoted
 
-MAX_LENGTH = 64  # fits a row of the board
+MAX_LENGTH = 64  # This fits a row of the board.
 MAX_FILENAME = 1024  # four times what file systems allow; keeps the patterns below quick
 
 _PLACEHOLDER = re.compile(r"[\W_]*(?:(?:your|my|our)[\W_]*)?code[\W_]*name[\W_]*")
@@ -74,28 +74,27 @@ def clean(text: str) -> str:
 def from_filename(filename: str) -> str:
     """The codename in pred_<codename>.npy or .csv."""
     name = base_name(filename).strip()
-    other_mend = "Rename the file, or send the codename in the `codename` field."
+    advice = "Rename the file, or send the codename in the `codename` field."
     if not name.lower().startswith("pred_") or not name.lower().endswith((".npy", ".csv")):
         raise Refusal(
             "bad_filename",
             "Expected a file named pred_<codename>.npy or pred_<codename>.csv, such as "
-            f"pred_otter.npy, but it is named {quoted(name)}. {other_mend}",
+            f"pred_otter.npy, but it is named {quoted(name)}. {advice}",
         )
     stem = name[len("pred_") :]
-    while len(stem) <= MAX_FILENAME and (ending := _ENDING.search(stem)):
-        stem = stem[: ending.start()].rstrip()
+    while len(stem) <= MAX_FILENAME and _ENDING.search(stem):
+        stem = _ENDING.sub("", stem).rstrip()
     try:
         return clean(stem)
     except Refusal as refusal:
         raise Refusal(
             "bad_filename",
-            f"The file name {quoted(name)} holds no usable codename. {refusal.message} "
-            + other_mend,
+            f"The file name {quoted(name)} holds no usable codename. {refusal.message} " + advice,
         ) from None
 
 
 def _is_hidden(character: str) -> bool:
     if "\U0001f000" <= character <= "\U0001faff":
-        return False  # emoji, some newer than Python's Unicode tables
+        return False  # These are emoji, some of them newer than Python's Unicode tables.
     category = unicodedata.category(character)
     return category[0] == "C" or category in ("Zl", "Zp") or bool(_BLANK.match(character))

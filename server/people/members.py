@@ -29,42 +29,43 @@ class Directory(Generic[T]):
     def __init__(self) -> None:
         self._entries: dict[str, list[tuple[Member, T]]] = {}
 
-    def add(self, members: Iterable[Member], home: T) -> None:
+    def add(self, members: Iterable[Member], value: T) -> None:
         for member in members:
-            for trace in _traces(member):
-                self._entries.setdefault(trace, []).append((member, home))
+            for key in _lookup_keys(member):
+                self._entries.setdefault(key, []).append((member, value))
 
     def find(self, members: Iterable[Member]) -> list[T]:
+        """What any of these people was added with, each value once."""
         found = (
-            home
+            value
             for member in members
-            for trace in _traces(member)
-            for other, home in self._entries.get(trace, ())
+            for key in _lookup_keys(member)
+            for other, value in self._entries.get(key, ())
             if same_person(member, other)
         )
         return list(dict.fromkeys(found))
 
 
-def _traces(member: Member) -> list[str]:
+def _lookup_keys(member: Member) -> list[str]:
     return [fold(text) for text in (member.name, member.email, member.sid) if text]
 
 
 def joined(known: Sequence[Member], more: Iterable[Member]) -> list[Member]:
     """The known people, then those who are new."""
-    everyone, seen = list(known), Directory[bool]()
-    seen.add(known, True)
+    everyone = list(known)
+    seen = Directory[bool]()
+    seen.add(known, value=True)
     for member in more:
         if not seen.find([member]):
             everyone.append(member)
-            seen.add([member], True)
+            seen.add([member], value=True)
     return everyone
 
 
 def typed(text: str) -> list[Member]:
     """The people in a group's own list."""
-    # Semicolons or lines where there are any, so that "Doe, Jo; Roe, Al" is two people.
+    # Semicolons and line ends win over commas, so that "Doe, Jo; Roe, Al" is two people.
     between = r"[;\n]" if re.search(r"[;\n]", text) else r",|&|\band\b"
-    names = dict.fromkeys(
-        name.strip("[]'\" \t") for name in re.split(between, text)
-    )  # or a Python list
+    # Brackets and quotes are stripped because some groups send a printed Python list.
+    names = dict.fromkeys(name.strip("[]'\" \t") for name in re.split(between, text))
     return [Member(n, n if re.fullmatch(r"\S+@\S+", n) else "") for n in names if n]

@@ -34,11 +34,11 @@ def test_the_step_is_two_standard_errors_of_the_paired_t_test(t, expected):
     assert released(whole(labelled("mae", np.zeros(3000))), best - gains, best) is expected
 
 
-@pytest.mark.parametrize(("mended", "expected"), [(4, False), (5, False), (6, True)])
-def test_a_few_mended_classes_must_be_as_convincing_as_in_a_sign_test(mended, expected):
+@pytest.mark.parametrize(("corrected", "expected"), [(4, False), (5, False), (6, True)])
+def test_a_few_corrected_classes_must_be_as_convincing_as_in_a_sign_test(corrected, expected):
     rows = np.arange(1000)
     part = whole(labelled("accuracy", np.ones(1000)))
-    assert released(part, 1.0 * (rows < 500 + mended), 1.0 * (rows < 500)) is expected
+    assert released(part, 1.0 * (rows < 500 + corrected), 1.0 * (rows < 500)) is expected
 
 
 @pytest.mark.parametrize("name", ["log_loss", "roc_auc"])
