@@ -1,6 +1,6 @@
 """What each lab's handout and answers claim, checked on the variables that its solution leaves.
 
-The tests hold these on fixed seeds, and `benchmarks/labs.py` at full size on secret ones.
+The tests hold these on fixed seeds, and `solutions.py` at full size on secret ones.
 """
 
 from dataclasses import dataclass

@@ -59,7 +59,7 @@ def test_students_get_no_part_of_the_solution(folder):
 
 
 def test_the_recorded_run_is_of_this_solution(folder):
-    """After changing a lesson's code: python -m benchmarks.labs LAB --record"""
+    """After changing a lesson's code: python -m tests.lab_materials.solutions LAB --record"""
     path = files("lab_materials") / folder.name.replace("-", "_") / "recorded.json"
     recorded = json.loads(path.read_text())
     code = [c.source for c in cells(folder / "instructor/solution.ipynb") if c.cell_type == "code"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.methods import FIELDS, climb, rank_coverage, real_improvement
+from tests.scoring.simulations import FIELDS, climb, rank_coverage, real_improvement
 
 
 @pytest.mark.parametrize("name", ["log_loss", "f1"])

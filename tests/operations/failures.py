@@ -1,6 +1,6 @@
 """The failure drills of tests/operations at full size, on loopback. Each checks its own outcome.
 
-Run `python -m benchmarks.failures`, or name some: `python -m benchmarks.failures kills limits`.
+Run `python -m tests.operations.failures`, or name some: `python -m benchmarks.failures kills limits`.
 It needs Linux, PostgreSQL and Caddy, and root for the full disk.
 """
 

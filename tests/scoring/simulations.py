@@ -1,6 +1,6 @@
 """Seeded simulations that hold the rank intervals and the Ladder to their claims.
 
-Run `python -m benchmarks.methods`. The tests run smaller versions of the same functions.
+Run `python -m tests.scoring.simulations`. The tests run smaller versions of the same functions.
 
 Every row has log-odds drawn from a normal distribution. A model sees them through noise of its
 own, so the model with less noise is truly the better one, by every metric used here.

@@ -1,8 +1,8 @@
 """Run the labs' solutions at full size on secret seeds, and check what the labs claim.
 
-python -m benchmarks.labs [LAB...]             once, with the CPU time of each part
-python -m benchmarks.labs [LAB...] --record    also keep the outputs for solution.html
-python -m benchmarks.labs [LAB...] --seeds 20  on many seeds, with the range of each figure
+python -m tests.lab_materials.solutions [LAB...]             once, with the CPU time of each part
+python -m tests.lab_materials.solutions [LAB...] --record    also keep the outputs for solution.html
+python -m tests.lab_materials.solutions [LAB...] --seeds 20  on many seeds, with the range of each figure
 """
 
 import argparse
