@@ -1,1 +1,1 @@
-"""Timings and simulations. Nothing here is a test."""
+"""Timings of the installed product, and a fuzzer. Nothing here imports the tests."""

@@ -1,26 +1,40 @@
 """python -m benchmarks [sqlite] [postgresql] [NAME...]: by default, everything on both."""
 
 import sys
-from contextlib import ExitStack, closing
 
-from benchmarks import commands, growth, traffic
-from tests.postgres import Postgres
+from benchmarks import commands, databases, growth, traffic
 
-BENCHMARKS = [
-    *(traffic.uploads, traffic.reads, traffic.rush),
-    *(commands.offline, commands.publishing, commands.instructor),
-    *(growth.groups, growth.rows, growth.stored),
-]
-DATABASES = ["sqlite", "postgresql"]
+BENCHMARKS = {
+    "uploads": traffic.uploads,
+    "reads": traffic.reads,
+    "rush": traffic.rush,
+    "offline": commands.offline,
+    "publishing": commands.publishing,
+    "instructor": commands.instructor,
+    "groups": growth.groups,
+    "rows": growth.rows,
+    "stored": growth.stored,
+}
+DATABASES = {"sqlite": databases.sqlite, "postgresql": databases.postgresql}
 
-asked = set(sys.argv[1:])
-if unknown := asked - {*DATABASES, *(benchmark.__name__ for benchmark in BENCHMARKS)}:
-    sys.exit(f"Unknown: {unknown}. Known: {DATABASES + [b.__name__ for b in BENCHMARKS]}")
-for name in [name for name in DATABASES if name in asked] or DATABASES:
-    with ExitStack() as stack:
-        print(f"\n| {name} | Labboard | floor | ratio |\n| --- | --- | --- | --- |")
-        cluster = name == "postgresql" and stack.enter_context(closing(Postgres(durable=True)))
-        for benchmark in [b for b in BENCHMARKS if b.__name__ in asked] or BENCHMARKS:
-            if cluster and benchmark is commands.offline:
-                continue  # it has no database
-            benchmark(cluster.new_database if cluster else lambda: None)
+
+def main(asked):
+    known = [*DATABASES, *BENCHMARKS]
+    unknown = set(asked) - set(known)
+    if unknown:
+        sys.exit(f"Unknown: {unknown}. Known: {known}")
+    for database in _chosen(DATABASES, asked):
+        print(f"\n| {database} | Labboard | floor | ratio |\n| --- | --- | --- | --- |")
+        with DATABASES[database]() as new_database:
+            for name in _chosen(BENCHMARKS, asked):
+                # Offline scoring has no database, so it is timed only once.
+                if name != "offline" or database == "sqlite":
+                    BENCHMARKS[name](new_database)
+
+
+def _chosen(names, asked):
+    return [name for name in names if name in asked] or list(names)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

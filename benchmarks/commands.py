@@ -7,10 +7,10 @@ import tempfile
 from itertools import count, cycle
 
 from benchmarks import rig
+from benchmarks.product import Site, npy
 from benchmarks.rig import GROUPS, report, seconds, timed
-from tests.harness import Site, npy, write_folder
 
-# The script that `labboard score` replaces.
+# This is the script that `labboard score` replaces.
 LOOP = """
 import pathlib, numpy as np
 from sklearn.metrics import log_loss
@@ -23,7 +23,8 @@ for score, name in sorted(scores):
 
 def offline(_database):
     with tempfile.TemporaryDirectory() as folder:
-        site, y = Site(folder), rig.draw_labels()
+        site = Site(folder)
+        y = rig.draw_labels()
         (site.folder / "y.npy").write_bytes(npy(y))
         rig.write_predictions(site.folder / "in", y)
 
@@ -53,11 +54,12 @@ def publishing(database):
 
 
 def instructor(database):
-    y, number = rig.draw_labels(), count()
+    y = rig.draw_labels()
+    number = count()
     with rig.serving(database()) as site:
         files = rig.write_predictions(site.folder / "in", y)
-        site.run("add", write_folder(site.folder / "a", "lab", y))
-        write_folder(site.folder / "b", "lab", 1 - y)
+        site.run("add", _write_challenge(site.folder / "a", y))
+        _write_challenge(site.folder / "b", 1 - y)
         timed(
             f"`labboard import`, {GROUPS} files", lambda: site.run("import", "lab", files), runs=1
         )
@@ -71,3 +73,10 @@ def instructor(database):
             site.stop()
             starts.append(seconds(site.start))
         report("Start to first 200", f"{statistics.median(starts):.2f} s")
+
+
+def _write_challenge(folder, y):
+    folder.mkdir()
+    (folder / "challenge.toml").write_text('slug = "lab"\ntitle = "Lab"\nmetric = "log_loss"\n')
+    (folder / "y_test.npy").write_bytes(npy(y))
+    return folder

@@ -89,7 +89,8 @@ def export(data: bytes) -> None:
 
 
 def packed(data: bytes) -> bytes:
-    file, parts = io.BytesIO(), data.split(b"\0")
+    file = io.BytesIO()
+    parts = data.split(b"\0")
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         names = [name.decode("utf-8", "replace") or "x" for name in parts[::2]]
         for name, content in dict(zip(names, parts[1::2], strict=False)).items():

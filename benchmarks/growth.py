@@ -5,21 +5,22 @@ from benchmarks.rig import report, timed, wrk
 
 
 def groups(database):
-    traffic.compare_uploads(database, "Upload, 3,000 groups", "POST", False, "sealed", groups=3000)
+    traffic.compare_uploads(database, "Upload, 3,000 groups", groups=3000)
     traffic.reads(database, groups=3000)
     _publish(database, "3,000 groups", rig.draw_labels(), 3000)
 
 
 def rows(database):
-    traffic.compare_uploads(database, "Upload, 100,000 rows", "POST", False, "sealed", rows=100_000)
+    traffic.compare_uploads(database, "Upload, 100,000 rows", rows=100_000)
     _publish(database, "1,000,000 rows", rig.draw_labels(1_000_000), rig.GROUPS)
 
 
 def stored(database):
-    y = rig.draw_labels(1000)  # short files, or 100,000 of them would take 8 GB
+    y = rig.draw_labels(1000)  # 100,000 files of the usual length would take 8 GB.
     with rig.serving(database()) as site:
         slug, keys = traffic.populated(site, y, feedback="live")
-        api, script = f"{site.url}/api/challenges/{slug}", traffic.bodies(site, y, keys)
+        api = f"{site.url}/api/challenges/{slug}"
+        script = traffic.bodies(site, y, keys)
         for least in (0, 100_000):
             while site.log.count(" 201 ") < least:
                 wrk(f"{api}/submissions", script=script, seconds=10)
@@ -30,7 +31,7 @@ def stored(database):
             )
 
             def fresh_board():
-                site.act(slug, "groups/show", group="group 0")  # makes the board be built again
+                site.act(slug, "groups/show", group="group 0")  # This empties the board's cache.
                 site.get(slug, "leaderboard")
 
             fastest = min(rig.seconds(fresh_board) for _ in range(5))
@@ -40,6 +41,5 @@ def stored(database):
 def _publish(database, what, y, groups):
     with rig.serving(database()) as site:
         slug, _ = traffic.populated(site, y, groups)
-        site.http.timeout = 600
         timed(f"Publish, {what}", lambda: site.act(slug, "publications"), runs=1)
         report(f"Peak memory, {what}", rig.memory(site, "VmHWM"))

@@ -6,18 +6,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import numpy as np
 
-from tests.harness import Site, eventually, npy
-from tests.postgres import free_port
+from benchmarks.product import Site, free_port, npy, wait_for
 
-ROWS, GROUPS, RUNS, SECONDS = 10_000, 300, 3, 3
+ROWS = 10_000
+GROUPS = 300
+RUNS = 3
+SECONDS = 3
 HERE = Path(__file__).parent
-rng = np.random.default_rng()  # unseeded, so that nothing can be tuned to the inputs
+rng = np.random.default_rng()  # It has no seed, so that nothing can be tuned to the inputs.
 
 
 def report(what, figure, floor="", ratio=""):
@@ -33,7 +35,7 @@ def predict(y, skill=None):
     return 1 / (1 + np.exp(-skill * (2 * y - 1) - rng.normal(size=len(y))))
 
 
-def write_predictions(folder, y, groups=GROUPS, hard=False):
+def write_predictions(folder, y, groups=GROUPS, *, hard=False):
     folder.mkdir()
     for number in range(groups):
         values = predict(y).round() if hard else predict(y)
@@ -44,8 +46,13 @@ def write_predictions(folder, y, groups=GROUPS, hard=False):
 @contextmanager
 def serving(database_url):
     """One worker with the default settings, in a folder of its own."""
-    with tempfile.TemporaryDirectory() as folder, Site(folder, database_url) as site:
-        yield site.start()
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(folder, database_url)
+        try:
+            site.start()
+            yield site
+        finally:
+            site.stop()
 
 
 @contextmanager
@@ -53,15 +60,12 @@ def floor(folder):
     port = free_port()
     options = f"--port {port} --no-access-log --log-level warning --app-dir {HERE}".split()
     command = [sys.executable, "-m", "uvicorn", "floor:app", *options]
-
-    def answers():
-        with suppress(httpx.TransportError):
-            return httpx.get(f"http://127.0.0.1:{port}/docs", trust_env=False)
-
+    url = f"http://127.0.0.1:{port}"
     with subprocess.Popen(command, cwd=folder) as process:
         try:
-            eventually(answers)
-            yield f"http://127.0.0.1:{port}"
+            with httpx.Client(base_url=url, trust_env=False) as http:
+                wait_for(process, http, "/docs")
+            yield url
         finally:
             process.terminate()
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from benchmarks import rig
+from benchmarks.product import npy
 from benchmarks.rig import GROUPS, beside, report, wrk
-from tests.harness import npy
 
 MARK = b"314159"  # what uploads.lua replaces
 BOUNDARY = "-" * 24 + "d74496d66958873e"  # as long as curl's
@@ -20,12 +20,11 @@ def populated(site, y, groups=GROUPS, **rules):
     slug = site.create(y, uploads_per_day=10**6, storage_gb=100, max_groups=groups, **rules)
     keys = [row["key"] for row in site.act(slug, "invites", count=groups)["rows"]]
     for number, key in enumerate(keys):
-        reply = site.upload(slug, f"group {number}", rig.predict(y, 0.1), key, estimate=0.7)
-        assert reply.status_code == 201, reply.text
+        site.upload(slug, f"group {number}", rig.predict(y, 0.1), key, estimate=0.7)
     return slug, keys
 
 
-def bodies(site, y, keys, method="POST", csv=False, count=32):
+def bodies(site, y, keys, method="POST", *, csv=False, count=32):
     """The arguments of uploads.lua. Each round beats the last, which is the hardest case live."""
     folder = site.folder / "bodies"
     folder.mkdir(exist_ok=True)
@@ -35,7 +34,8 @@ def bodies(site, y, keys, method="POST", csv=False, count=32):
         if csv:
             data = b"0.5" + MARK + "".join(f"\n{v!r}" for v in values[1:].tolist()).encode()
         else:
-            data = npy(values)[:-8] + MARK + npy(values)[-2:]  # a number's low six bytes
+            # The mark takes the place of the last number's low six bytes.
+            data = npy(values)[:-8] + MARK + npy(values)[-2:]
         whole = (
             FORM.encode() + data + f"\r\n--{BOUNDARY}--\r\n".encode() if method == "POST" else data
         )
@@ -44,32 +44,31 @@ def bodies(site, y, keys, method="POST", csv=False, count=32):
 
 
 def uploads(database):
-    cases = [
-        ("Upload, form", "POST", False, "sealed"),
-        ("Upload, `PUT`", "PUT", False, "sealed"),
-        ("Upload, CSV (floor: `.npy`)", "POST", True, "sealed"),
-        ("Upload, live, each a new best", "POST", False, "live"),
-        ("Upload, Ladder, each a gain to test", "POST", False, "ladder"),
-    ]
-    for case in cases:
-        compare_uploads(database, *case)
+    compare_uploads(database, "Upload, form")
+    compare_uploads(database, "Upload, `PUT`", method="PUT")
+    compare_uploads(database, "Upload, CSV (floor: `.npy`)", csv=True)
+    compare_uploads(database, "Upload, live, each a new best", feedback="live")
+    compare_uploads(database, "Upload, Ladder, each a gain to test", feedback="ladder")
 
 
-def compare_uploads(database, what, method, csv, feedback, rows=rig.ROWS, groups=GROUPS):
+def compare_uploads(
+    database, what, method="POST", csv=False, feedback="sealed", rows=rig.ROWS, groups=GROUPS
+):
     y = rig.draw_labels(rows)
     with rig.serving(database()) as site, rig.floor(site.folder) as bare:
 
         def product():
             slug, keys = populated(site, y, groups, feedback=feedback)
             url = f"{site.url}/api/challenges/{slug}/submissions{'/pred.npy' * (method == 'PUT')}"
-            return wrk(url, script=bodies(site, y, keys, method, csv))
+            return wrk(url, script=bodies(site, y, keys, method, csv=csv))
 
         beside(what, product, lambda: wrk(f"{bare}/upload", script=bodies(site, y, ["k"], method)))
         assert " 200 " not in "".join(x for x in site.log.splitlines() if "submissions" in x)
 
 
 def reads(database, groups=GROUPS):
-    y, files = rig.draw_labels(), {"files/X_test.npy": npy(rig.rng.normal(size=(rig.ROWS, 20)))}
+    y = rig.draw_labels()
+    files = {"files/X_test.npy": npy(rig.rng.normal(size=(rig.ROWS, 20)))}
     files["README.md"] = b"## Task\n\nMinimise $-y \\log p$, and *say* how.\n\n" * 100
     with rig.serving(database()) as site, rig.floor(site.folder) as bare:
         slug, keys = populated(site, y, groups, files=files)
@@ -78,7 +77,8 @@ def reads(database, groups=GROUPS):
         signed_in = site.http.get(site.run("login-link").stdout.strip()).cookies
         file = {"file": ("pred.npy", npy(y))}
         group = site.http.post(f"/challenges/{slug}/submissions", files=file, data={"key": keys[0]})
-        page, api = f"/challenges/{slug}", f"/api/challenges/{slug}"
+        page = f"/challenges/{slug}"
+        api = f"/api/challenges/{slug}"
         cases = [
             ("Board, JSON", f"{api}/leaderboard", {}),
             ("Board, page", f"{page}/leaderboard", {}),
