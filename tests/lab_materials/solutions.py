@@ -1,8 +1,9 @@
 """Run the labs' solutions at full size on secret seeds, and check what the labs claim.
 
-python -m tests.lab_materials.solutions [LAB...]             once, with the CPU time of each part
-python -m tests.lab_materials.solutions [LAB...] --record    also keep the outputs for solution.html
-python -m tests.lab_materials.solutions [LAB...] --seeds 20  on many seeds, with the range of each figure
+python -m tests.lab_materials.solutions [LAB...] runs each once, with the CPU time of each part.
+
+--record    also keep the outputs for solution.html
+--seeds 20  run on many seeds, with the range of each figure
 """
 
 import argparse
@@ -32,7 +33,9 @@ SIMULATOR_PARTS = tuple(f"Part {number}" for number in range(1, 6))
 def run_solution(folder, skip=()):
     """Run the notebook's cells in this process: its variables, outputs and seconds by part."""
     cells = json.loads((folder / "instructor/solution.ipynb").read_text("utf-8"))["cells"]
-    variables, outputs, seconds = {}, {}, Counter()
+    variables = {}
+    outputs = {}
+    seconds = Counter()
     part = "Getting started"
     for cell in cells:
         source = "".join(cell["source"])
@@ -53,7 +56,8 @@ def run_solution(folder, skip=()):
 
 
 def _png(figure):
-    full, small = io.BytesIO(), io.BytesIO()
+    full = io.BytesIO()
+    small = io.BytesIO()
     figure.savefig(full, dpi=90, bbox_inches="tight")
     image = Image.open(full).convert("RGB").quantize(48, Image.Quantize.FASTOCTREE)
     image.save(small, "png", optimize=True)
@@ -102,7 +106,7 @@ def main():
     arguments = parser.parse_args()
 
     plt.switch_backend("agg")
-    plt.show = lambda: None  # the figures are collected after each cell instead
+    plt.show = lambda: None  # The figures are collected after each cell instead.
     with threadpool_limits(1):
         held = [measure(name, arguments.seeds, arguments.record) for name in arguments.labs]
     sys.exit(not all(held))

@@ -1,6 +1,6 @@
-"""The failure drills of tests/operations at full size, on loopback. Each checks its own outcome.
+"""The failure drills at full size, on loopback. Each checks its own outcome.
 
-Run `python -m tests.operations.failures`, or name some: `python -m benchmarks.failures kills limits`.
+Run them all with `python -m tests.operations.failures`, or add some names, such as `kills limits`.
 It needs Linux, PostgreSQL and Caddy, and root for the full disk.
 """
 
@@ -75,7 +75,8 @@ def spec(folder, postgres):
 DRILLS = {drill.__name__: drill for drill in (kills, outages, disks, limits, spec)}
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(DRILLS):
+    unknown = set(sys.argv[1:]) - set(DRILLS)
+    if unknown:
         sys.exit(f"There is no drill {min(unknown)}. The drills: {', '.join(DRILLS)}.")
     for chosen in sys.argv[1:] or DRILLS:
         with tempfile.TemporaryDirectory() as scratch, closing(Postgres(durable=True)) as server:

@@ -27,8 +27,8 @@ FIELDS = {
     "clearly different": [0.2, 1.2, 2.4, 4.8, 20.0],
 }
 LADDER_METRICS = ("log_loss", "roc_auc", "accuracy", "f1")
-NUDGES = 200
-SIZES = (0.02, 0.05, 0.15)  # the standard deviation of a nudge to each row's log-odds
+PERTURBATIONS = 200
+SIZES = (0.02, 0.05, 0.15)  # the standard deviation of the noise added to each row's log-odds
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Climb:
 
 def rank_coverage(name: str, noises: Sequence[float], rows: int, trials: int) -> Coverage:
     """Publish the same models on many fresh test sets."""
-    rng, metric = np.random.default_rng(1), METRICS[name]
+    rng = np.random.default_rng(1)
+    metric = METRICS[name]
     intervals = np.empty((trials, len(noises), 2))
     for trial in intervals:
         labels, odds = _test_set(metric, rows, rng)
@@ -56,7 +57,9 @@ def rank_coverage(name: str, noises: Sequence[float], rows: int, trials: int) ->
         ]
         for entry in judge(whole(labels), groups, []).entries:
             trial[int(entry.codename)] = entry.rank_low, entry.rank_high
-    low, high, true = intervals[..., 0], intervals[..., 1], np.arange(1, len(noises) + 1)
+    low = intervals[..., 0]
+    high = intervals[..., 1]
+    true = np.arange(1, len(noises) + 1)
     covered = (low <= true) & (true <= high)
     return Coverage(
         worst=float(covered.mean(axis=0).min()),
@@ -65,21 +68,24 @@ def rank_coverage(name: str, noises: Sequence[float], rows: int, trials: int) ->
     )
 
 
-def climb(name: str, size: float, ladder: bool, trials: int) -> Climb:
-    """Nudge a model at random, and keep each nudge after which the board shows a better score."""
-    rng, metric = np.random.default_rng(2), METRICS[name]
+def climb(name: str, size: float, *, ladder: bool, trials: int) -> Climb:
+    """Perturb a model at random, and keep each change that improves the shown score."""
+    rng = np.random.default_rng(2)
+    metric = METRICS[name]
     sign = 1 if metric.higher_is_better else -1
     gains = []
     for _ in range(trials):
         public, private, odds = _live_challenge(metric, rng)
         kept = rng.normal(odds, 1.0)
-        first = best = _predict(metric, kept)
-        for _ in range(NUDGES):
-            nudged = rng.normal(kept, size)
-            new = _predict(metric, nudged)
+        first = _predict(metric, kept)
+        best = first
+        for _ in range(PERTURBATIONS):
+            perturbed = rng.normal(kept, size)
+            new = _predict(metric, perturbed)
             better = sign * shown(public.score(new)) > sign * shown(public.score(best))
             if better and (not ladder or released(public, new, best)):
-                kept, best = nudged, new
+                kept = perturbed
+                best = new
         gains.append([sign * (part.score(best) - part.score(first)) for part in (public, private)])
     on_public, on_private = np.mean(gains, axis=0)
     return Climb(float(on_public), float(on_public - on_private))
@@ -87,12 +93,14 @@ def climb(name: str, size: float, ladder: bool, trials: int) -> Climb:
 
 def real_improvement(name: str, trials: int) -> tuple[float, float]:
     """How often the Ladder releases a model with half the noise, and its mean private gain."""
-    rng, metric = np.random.default_rng(3), METRICS[name]
+    rng = np.random.default_rng(3)
+    metric = METRICS[name]
     outcomes = []
     for _ in range(trials):
         public, private, odds = _live_challenge(metric, rng)
         noise = rng.normal(size=len(odds))
-        old, new = _predict(metric, odds + noise), _predict(metric, odds + noise / 2)
+        old = _predict(metric, odds + noise)
+        new = _predict(metric, odds + noise / 2)
         outcomes.append((released(public, new, old), private.score(new) - private.score(old)))
     share, gain = np.mean(outcomes, axis=0)
     return float(share), abs(float(gain))
@@ -119,9 +127,9 @@ def main() -> None:
         for field, noises in FIELDS.items():
             c = rank_coverage(name, noises, rows=10_000, trials=1000)
             print(f"| {name} | {field} | {c.worst:.1%} | {c.width:.1f} | {c.exact:.1%} |")
-    print("\n| metric | nudge | public gain: plain | Ladder | ratio | overfit: plain | Ladder |")
+    print("\n| metric | noise | public gain: plain | Ladder | ratio | overfit: plain | Ladder |")
     for name, size in product(LADDER_METRICS, SIZES):
-        plain, ladder = (climb(name, size, on, trials=100) for on in (False, True))
+        plain, ladder = (climb(name, size, ladder=on, trials=100) for on in (False, True))
         print(
             f"| {name} | {size} | {plain.public:.4f} | {ladder.public:.4f} | "
             f"{ladder.public / plain.public:.2f} | {plain.overfit:.4f} | {ladder.overfit:.4f} |"
