@@ -15,8 +15,8 @@ from server.settings import Settings, from_environment
 from server.store.database import Unavailable
 from server.web.admin import actions, console, records
 from server.web.http import errors
-from server.web.http.catalog import Catalog
-from server.web.http.edge import Edge
+from server.web.http.body_limits import Edge
+from server.web.http.cache import Catalog
 from server.web.public import api, board_page, challenge_page, pages, uploads
 
 DEADLINE_CHECK_SECONDS = 2

@@ -20,9 +20,9 @@ from server.platforms import imports
 from server.publications import publishing as publications
 from server.uploads import corrections as groups
 from server.web.admin import challenge_form
-from server.web.http import context, guards, rendering
+from server.web.http import auth, context, rendering
 
-router = APIRouter(route_class=guards.InstructorRoute, tags=["Instructor"])
+router = APIRouter(route_class=auth.InstructorRoute, tags=["Instructor"])
 FLASH = "labboard_flash"
 Text = Annotated[str, Form()]
 Maybe = Annotated[str | None, Form()]
@@ -47,7 +47,7 @@ def done(request: Request, slug: str | None, message: str, rows: list[Any] | Non
     if not (back.startswith("/admin/") and back.isascii() and back.isprintable()):
         back = f"/admin/challenges/{slug}" if slug else "/admin"
     response = RedirectResponse(context.prefix(request) + back, 303)
-    guards.set_cookie(request, response, FLASH, quote(message[:300]), "/admin", seconds=30)
+    auth.set_cookie(request, response, FLASH, quote(message[:300]), "/admin", seconds=30)
     return response
 
 

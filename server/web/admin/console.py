@@ -12,9 +12,9 @@ from server.display import board_view
 from server.publications import publishing as publications
 from server.views import overview, visible
 from server.web.admin import actions, settings_form, sign_in
-from server.web.http import context, guards, rendering
+from server.web.http import auth, context, rendering
 
-guarded = APIRouter(route_class=guards.InstructorRoute, prefix="/admin")
+guarded = APIRouter(route_class=auth.InstructorRoute, prefix="/admin")
 
 
 @guarded.get("")
@@ -105,7 +105,7 @@ def _page(request: Request, name: str, /, **values: Any) -> Response:
     response = rendering.page(request, f"console/{name}.html", flash=flash, **values)
     # A script that sent a form only learns here where to go. The page that it opens is seen.
     if flash and "x-in-place" not in request.headers:
-        guards.set_cookie(request, response, actions.FLASH, "", "/admin", seconds=0)
+        auth.set_cookie(request, response, actions.FLASH, "", "/admin", seconds=0)
     return response
 
 

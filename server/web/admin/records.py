@@ -10,13 +10,13 @@ from server.display import exports
 from server.grading import sheet as grades
 from server.publications import publishing as publications
 from server.views import downloads, overview, visible
-from server.web.http import context, guards, monitoring, replies
+from server.web.http import auth, context, monitoring, replies
 from server.web.public import api
 
 # The console has pages of its own for `data`; `files` also stands under /admin.
-data = APIRouter(route_class=guards.InstructorRoute, tags=["Instructor"])
-files = APIRouter(route_class=guards.InstructorRoute, tags=["Instructor"])
-metrics = APIRouter(route_class=guards.InstructorRoute, tags=["Instructor"])
+data = APIRouter(route_class=auth.InstructorRoute, tags=["Instructor"])
+files = APIRouter(route_class=auth.InstructorRoute, tags=["Instructor"])
+metrics = APIRouter(route_class=auth.InstructorRoute, tags=["Instructor"])
 Kind = Literal["csv", "html", "json", "md"]
 _FILE: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"*/*": {}}}}}
 

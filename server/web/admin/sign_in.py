@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from scoring.refusal import Refusal
 from server.course import audit
 from server.people import access
-from server.web.http import context, errors, guards, rendering
+from server.web.http import auth, context, errors, rendering
 
 router = APIRouter(prefix="/admin")
 Text = Annotated[str, Form()]
@@ -16,7 +16,7 @@ Text = Annotated[str, Form()]
 
 @router.get("/login")
 async def by_link(request: Request, code: str = "") -> Response:
-    course, cookie = context.course(request), request.cookies.get(guards.COOKIE, "")
+    course, cookie = context.course(request), request.cookies.get(auth.COOKIE, "")
     # A link works once, but whoever used it may well click it again.
     if await run_in_threadpool(access.is_signed_in, course, cookie):
         return rendering.redirect(request, "/admin")
@@ -27,17 +27,17 @@ async def by_link(request: Request, code: str = "") -> Response:
 
 @router.post("/login")
 async def by_token(request: Request, token: Text = "", back: Text = "") -> Response:
-    guards.require_same_origin(request)
+    auth.require_same_origin(request)
     return await _sign_in(request, token, back)
 
 
 @router.post("/logout")
 def sign_out(request: Request) -> Response:
-    guards.require_same_origin(request)
-    if cookie := request.cookies.get(guards.COOKIE):
+    auth.require_same_origin(request)
+    if cookie := request.cookies.get(auth.COOKIE):
         access.sign_out(context.course(request), cookie)
     response = rendering.redirect(request, "/")
-    guards.set_cookie(request, response, guards.COOKIE, "", "/admin", seconds=0)
+    auth.set_cookie(request, response, auth.COOKIE, "", "/admin", seconds=0)
     return response
 
 
@@ -51,5 +51,5 @@ async def _sign_in(request: Request, code: str, back: str) -> Response:
         return rendering.page(request, "console/sign_in.html", status, back=back, refusal=refusal)
     ours = back.startswith("/admin/") and back.isascii() and back.isprintable()
     response = rendering.redirect(request, back if ours else "/admin")
-    guards.set_cookie(request, response, guards.COOKIE, cookie, "/admin", access.SIGN_IN_SECONDS)
+    auth.set_cookie(request, response, auth.COOKIE, cookie, "/admin", access.SIGN_IN_SECONDS)
     return response

@@ -6,7 +6,7 @@ from fastapi import Request
 
 from scoring.refusal import Refusal
 from server.course.course import Course
-from server.web.http.catalog import Catalog
+from server.web.http.cache import Catalog
 
 _HOST = re.compile(r"(?:[A-Za-z0-9._-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\])(?::\d{1,5})?")
 

@@ -10,8 +10,8 @@ from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge
 from server.uploads.receipts import Rehearsal
 from server.views import downloads, visible
-from server.web.http import context, direct, errors, guards, rendering, replies
-from server.web.http.catalog import Shelf
+from server.web.http import auth, context, direct, errors, rendering, replies
+from server.web.http.cache import Shelf
 from server.web.http.replies import Body
 from server.web.public import remembered, uploads
 
@@ -32,7 +32,7 @@ async def challenge(request: Request, slug: str) -> Response:
 
 @router.post("/challenges/{slug}/submissions")
 async def upload(request: Request, slug: str) -> Response:
-    guards.require_same_origin(request)
+    auth.require_same_origin(request)
     key = remembered.key(request)
     try:
         receipt = await uploads.receive(request, slug, key)

@@ -10,7 +10,7 @@ from server.display import plots
 from server.publications import reports
 from server.uploads import corrections as groups
 from server.views import visible
-from server.web.http import context, errors, guards, rendering
+from server.web.http import auth, context, errors, rendering
 from server.web.public import remembered
 
 router = APIRouter()
@@ -24,7 +24,7 @@ def group(request: Request, slug: str) -> Response:
 
 @router.post("/challenges/{slug}/key")
 async def paste_a_key(request: Request, slug: str, key: Text = "") -> Response:
-    guards.require_same_origin(request)
+    auth.require_same_origin(request)
     try:
         await run_in_threadpool(visible.own_group, context.course(request), slug, key.strip())
     except Refusal as error:
@@ -36,14 +36,14 @@ async def paste_a_key(request: Request, slug: str, key: Text = "") -> Response:
 
 @router.post("/challenges/{slug}/forget")
 async def forget_the_key(request: Request, slug: str) -> Response:
-    guards.require_same_origin(request)
+    auth.require_same_origin(request)
     await context.catalog(request).get(slug)
     return remembered.keep(request, rendering.redirect(request, f"/challenges/{slug}"), slug, None)
 
 
 @router.post("/challenges/{slug}/choice")
 def choose_an_upload(request: Request, slug: str, upload: Text = "") -> Response:
-    guards.require_same_origin(request)
+    auth.require_same_origin(request)
     try:
         groups.choose(context.course(request), slug, remembered.key(request), upload or None)
     except Refusal as refusal:

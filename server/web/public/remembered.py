@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from scoring.refusal import Refusal
 from server.views import visible
-from server.web.http import context, guards
+from server.web.http import auth, context
 
 COOKIE = "labboard_key"
 SECONDS = 180 * 24 * 3600  # a term, and its marking
@@ -38,5 +38,5 @@ def keep(request: Request, response: Response, slug: str, new: str | None) -> Re
     """Remember this key from now on, or with None forget the one there is."""
     if new != key(request):
         seconds = SECONDS if new else 0
-        guards.set_cookie(request, response, COOKIE, new or "", f"/challenges/{slug}", seconds)
+        auth.set_cookie(request, response, COOKIE, new or "", f"/challenges/{slug}", seconds)
     return response

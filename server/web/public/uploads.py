@@ -15,7 +15,7 @@ from server.challenges.challenge import Challenge
 from server.uploads import submit
 from server.uploads.receipts import Receipt, Rehearsal
 from server.uploads.upload import Upload
-from server.web.http import context, direct, edge
+from server.web.http import body_limits, context, direct
 
 router = direct.router(tags=["Groups"])
 FIELDS = {
@@ -91,7 +91,7 @@ async def receive(
     # For the record, should it be refused before it is whole.
     request.state.upload = Upload(b"", filename or "", 0, key=key)
     why = f"That is room for {challenge.task.rows:,} predictions. Is this the right file?"
-    edge.allow_body(request, challenge.task.max_bytes + FORM_ROOM, why)
+    body_limits.allow_body(request, challenge.task.max_bytes + FORM_ROOM, why)
     fields = dict(request.query_params) if request.scope["query_string"] else {}
     if "key" in fields:
         raise Refusal("bad_request", 'Addresses get logged: use -H "Authorization: Bearer KEY".')

@@ -11,7 +11,7 @@ from fastapi.routing import APIRoute
 from scoring.refusal import Refusal
 from server.course import audit
 from server.people import access
-from server.web.http import context, edge
+from server.web.http import body_limits, context
 
 COOKIE = "labboard_instructor"
 MAX_INSTRUCTOR_BODY = 2_000_000_000  # a term's export, notebooks and all; it is spooled to disk
@@ -30,7 +30,9 @@ class InstructorRoute(APIRoute):
             if request.method != "POST":
                 return await handler(request)
             audit.door.set("API" if context.is_api(request) else "console")
-            edge.allow_body(request, MAX_INSTRUCTOR_BODY, "Send less at once.", in_memory=False)
+            body_limits.allow_body(
+                request, MAX_INSTRUCTOR_BODY, "Send less at once.", in_memory=False
+            )
             try:
                 async with request.form(max_fields=MAX_FIELDS, max_part_size=4_000_000):
                     return await handler(request)

@@ -19,9 +19,9 @@ AS_A_BROWSER = {"accept": "text/html"}
 
 
 @pytest.fixture
-def client(served):
+def client(server):
     """With cookies of its own."""
-    with httpx.Client(base_url=served.url, headers=AS_A_BROWSER, trust_env=False) as client:
+    with httpx.Client(base_url=server.url, headers=AS_A_BROWSER, trust_env=False) as client:
         yield client
 
 
@@ -30,21 +30,21 @@ def shown(site, slug, name):
     return html.unescape(re.search(rf'<pre id="{name}"[^>]*>(.*?)</pre>', page, re.DOTALL)[1])
 
 
-def test_the_curl_lines_run_as_shown(served):
-    slug = served.create()
-    (served.folder / "pred_otter.npy").write_bytes(npy(guess(Y)))
-    key = json.loads(served.shell(shown(served, slug, "curl-first")).stdout)["key"]
-    (served.folder / "pred_otter.npy").write_bytes(npy(guess(Y, 2)))
-    later = shown(served, slug, "curl-key")
-    assert json.loads(served.shell(later.replace("YOUR_KEY", key)).stdout)["new"]
-    assert shown(served, slug, "windows-key") == later.replace("curl", "curl.exe", 1)
+def test_the_curl_lines_run_as_shown(server):
+    slug = server.create()
+    (server.folder / "pred_otter.npy").write_bytes(npy(guess(Y)))
+    key = json.loads(server.shell(shown(server, slug, "curl-first")).stdout)["key"]
+    (server.folder / "pred_otter.npy").write_bytes(npy(guess(Y, 2)))
+    later = shown(server, slug, "curl-key")
+    assert json.loads(server.shell(later.replace("YOUR_KEY", key)).stdout)["new"]
+    assert shown(server, slug, "windows-key") == later.replace("curl", "curl.exe", 1)
 
 
 @pytest.mark.parametrize("rules", [{}, {"join_code": "JOIN_CODE"}, {"enrolment": "invite"}])
-def test_the_python_lines_run_as_shown_and_keep_the_key(served, tmp_path, rules):
-    slug = served.create(**rules)
-    invite = served.act(slug, "invites", count=1)["rows"][0]["key"]
-    code = shown(served, slug, "python").replace("YOUR_KEY", invite)
+def test_the_python_lines_run_as_shown_and_keep_the_key(server, tmp_path, rules):
+    slug = server.create(**rules)
+    invite = server.act(slug, "invites", count=1)["rows"][0]["key"]
+    code = shown(server, slug, "python").replace("YOUR_KEY", invite)
 
     def run(values):
         (tmp_path / "pred_otter.npy").write_bytes(npy(values))
@@ -58,15 +58,15 @@ def test_the_python_lines_run_as_shown_and_keep_the_key(served, tmp_path, rules)
     assert re.fullmatch(r"RuntimeError: .*400.*", refused.stderr.splitlines()[-1])
 
 
-def test_the_form_answers_with_the_status_and_records_a_refusal(served, client):
-    slug = served.create()
+def test_the_form_answers_with_the_status_and_records_a_refusal(server, client):
+    slug = server.create()
 
     def send(values):
         files = {"file": ("pred_otter.npy", npy(values))}
         return client.post(f"/challenges/{slug}/submissions", files=files)
 
     assert send(Y[:9]).status_code == 422
-    refusals = served.admin("GET", f"/challenges/{slug}/groups").json()["refusals"]
+    refusals = server.admin("GET", f"/challenges/{slug}/groups").json()["refusals"]
     assert [refusal["code"] for refusal in refusals] == ["wrong_length"]
     first = send(guess(Y))
     assert (first.status_code, first.headers["cache-control"]) == (201, "no-store")
@@ -76,15 +76,15 @@ def test_the_form_answers_with_the_status_and_records_a_refusal(served, client):
 
 
 @pytest.mark.parametrize("form", ["submissions", "key", "forget", "choice", "login", "logout"])
-def test_a_form_from_another_site_is_refused(served, client, form):
-    start = "/admin" if form.startswith("log") else f"/challenges/{served.create()}"
+def test_a_form_from_another_site_is_refused(server, client, form):
+    start = "/admin" if form.startswith("log") else f"/challenges/{server.create()}"
     reply = client.post(f"{start}/{form}", headers={"sec-fetch-site": "cross-site"})
     assert reply.status_code == 403
     assert "set-cookie" not in reply.headers
 
 
-def test_a_sign_in_link_works_once_but_can_be_clicked_again(served, client):
-    link = served.run("login-link").stdout.strip()
+def test_a_sign_in_link_works_once_but_can_be_clicked_again(server, client):
+    link = server.run("login-link").stdout.strip()
     for _ in range(2):
         assert "Bundled labs" in client.get(link, follow_redirects=True).text
     client.cookies.clear()
@@ -125,10 +125,10 @@ def test_static_files_are_kept_for_good_only_under_their_hash(client):
 
 
 @pytest.mark.slow
-def test_cached_pages_follow_the_clock(served, client):
+def test_cached_pages_follow_the_clock(server, client):
     soon = datetime.fromtimestamp(time.time() + 5, UTC).isoformat()
-    opening = served.create(files={"README.md": b"The secret task."}, opens=soon)
-    closing = served.create(deadline=soon)
+    opening = server.create(files={"README.md": b"The secret task."}, opens=soon)
+    closing = server.create(deadline=soon)
     assert "secret task" not in client.get(f"/challenges/{opening}").text
     assert "Uploads have closed" not in client.get(f"/challenges/{closing}/leaderboard").text
     eventually(lambda: "secret task" in client.get(f"/challenges/{opening}").text)
