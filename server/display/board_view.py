@@ -7,11 +7,11 @@ from markupsafe import Markup
 from scoring.board import Baseline, Board, Entry
 from scoring.metrics import METRICS, Metric
 from server.display import plots, svg
-from server.display.exports import number
 from server.display.scales import Scale, around, usual
+from server.display.words import number
 
-# Plain tuples, which a template unpacks several times as fast as it looks up attributes.
-# (entry or None for a baseline, name, score, drawing, interval, plausible ranks, guess)
+# A template unpacks a plain tuple several times as fast as it looks up attributes. A row holds
+# the entry (None for a baseline), name, score, drawing, interval, plausible ranks and guess.
 Row = tuple[Entry | None, str, str, Markup, str, str, str]
 
 
@@ -44,8 +44,12 @@ def of(board: Board) -> BoardView:
     )
 
 
-def span(low: object, high: object) -> str:
-    return "" if not low else str(low) if low == high else f"{low}–{high}"
+def _ranks(entry: Entry) -> str:
+    if not entry.rank_low:
+        return ""
+    if entry.rank_low == entry.rank_high:
+        return str(entry.rank_low)
+    return f"{entry.rank_low}–{entry.rank_high}"
 
 
 def _scale(results: list[Entry | Baseline]) -> Scale:
@@ -53,7 +57,8 @@ def _scale(results: list[Entry | Baseline]) -> Scale:
     best = results[0]
     width = (best.score_high or 0) - (best.score_low or 0)
     low, high = usual([result.score for result in results], slack=4 * width)
-    low, high = min(low, best.score), max(high, best.score)
+    low = min(low, best.score)
+    high = max(high, best.score)
     return around(
         (
             end
@@ -67,10 +72,11 @@ def _scale(results: list[Entry | Baseline]) -> Scale:
 
 
 def _row(result: Entry | Baseline, scale: Scale) -> Row:
-    score, low, high = result.score, result.score_low, result.score_high
-    drawing = svg.interval(scale, score, low, high)
+    score = number(result.score)
+    low = result.score_low
+    high = result.score_high
+    drawing = svg.interval(scale, result.score, low, high)
     ends = "" if low is None else f"{number(low)} to {number(high)}"
     if isinstance(result, Baseline):
-        return None, result.name, number(score), drawing, ends, "", ""
-    ranks = span(result.rank_low, result.rank_high)
-    return result, result.codename, number(score), drawing, ends, ranks, number(result.estimate)
+        return None, result.name, score, drawing, ends, "", ""
+    return result, result.codename, score, drawing, ends, _ranks(result), number(result.estimate)

@@ -9,9 +9,11 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from scoring.board import DIGITS, Board, Entry
+from scoring.board import Board, Entry
 from scoring.metrics import METRICS
 from scoring.refusal import Refusal
+from server.display import standalone
+from server.display.words import number
 
 KINDS = {"html": "text/html", "csv": "text/csv", "md": "text/markdown", "json": "application/json"}
 Rows = Sequence[Mapping[str, Any]]
@@ -28,19 +30,9 @@ def kind_of(file: Path) -> str:
 
 def board(board: Board, kind: str) -> bytes:
     if kind == "html":
-        from server.display import standalone  # only HTML pays for importing Jinja
-
         return standalone.board(board).encode()
     if kind == "json":
-        entries = [
-            {
-                name: value
-                for name, value in vars(e).items()
-                if value is not None or name == "estimate"
-            }
-            for e in board.entries
-        ]
-        return _json({**vars(board), "entries": entries})
+        return _json({**vars(board), "entries": [_given(entry) for entry in board.entries]})
     if kind == "csv":
         columns = [*_COLUMNS, "kind"]
         return _csv(columns, [dict.fromkeys(columns) | row for row in in_order(board)])
@@ -50,8 +42,6 @@ def board(board: Board, kind: str) -> bytes:
 def table(title: str, rows: Rows, kind: str) -> bytes:
     columns = list(rows[0]) if rows else []
     if kind == "html":
-        from server.display import standalone
-
         return standalone.table(title, rows).encode()
     if kind == "json":
         return _json(rows)
@@ -70,27 +60,9 @@ def in_order(board: Board) -> list[dict[str, Any]]:
     return sorted(rows, key=lambda row: row["score"], reverse=higher)
 
 
-def number(value: float | None) -> str:
-    """With its trailing zeros, so that a column lines up."""
-    return "" if value is None else f"{value:#.{DIGITS}g}".removesuffix(".")
-
-
 def readable(board: Board) -> list[dict[str, str]]:
     """The board in words and ranges, for Markdown and the terminal. Empty columns are left out."""
-    rows = [
-        {
-            "Rank": str(row.get("rank", "")) + "*" * bool(row.get("tied_with_first")),
-            "Codename": row["codename"] + " (baseline)" * (row["kind"] == "baseline"),
-            "Score": number(row["score"]),
-            "95% interval": _span(number(row["score_low"]), number(row["score_high"])),
-            "Plausible ranks": _span(
-                str(row.get("rank_low") or ""), str(row.get("rank_high") or "")
-            ),
-            "Guess": number(row.get("estimate")),
-            "Public rank": str(row.get("public_rank") or ""),
-        }
-        for row in in_order(board)
-    ]
+    rows = [_readable_row(row) for row in in_order(board)]
     used = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
     return [{name: row[name] for name in used} for row in rows]
 
@@ -111,6 +83,25 @@ def explanation(board: Board) -> str:
         side = "better" if board.optimism > 0 else "worse"
         text += f" The typical guess was {abs(board.optimism):.2g} {side} than the result."
     return text
+
+
+def _given(entry: Entry) -> dict[str, Any]:
+    """Its fields that have a value. `estimate` is always there, as null if need be."""
+    return {k: v for k, v in vars(entry).items() if v is not None or k == "estimate"}
+
+
+def _readable_row(row: Mapping[str, Any]) -> dict[str, str]:
+    rank = str(row.get("rank", ""))
+    name = row["codename"]
+    return {
+        "Rank": f"{rank}*" if row.get("tied_with_first") else rank,
+        "Codename": f"{name} (baseline)" if row["kind"] == "baseline" else name,
+        "Score": number(row["score"]),
+        "95% interval": _span(number(row["score_low"]), number(row["score_high"])),
+        "Plausible ranks": _span(str(row.get("rank_low") or ""), str(row.get("rank_high") or "")),
+        "Guess": number(row.get("estimate")),
+        "Public rank": str(row.get("public_rank") or ""),
+    }
 
 
 def _span(low: str, high: str) -> str:
@@ -151,6 +142,6 @@ def _markdown(columns: list[str], rows: Rows) -> str:
 
 
 def _escaped(text: str) -> str:
-    # Entities where not every dialect honours a backslash; { for sites that run Liquid first.
+    # Not every dialect honours a backslash before these, and some sites run Liquid on a { first.
     text = re.sub(r"[&<>{$]", lambda found: f"&#{ord(found[0])};", " ".join(text.split()))
     return re.sub(r"([\\`*_\[\]|~@]|:(?=//)|(?<=www)\.)", r"\\\1", text)

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 from math_core import LatexError, LatexToMathML
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-ANCHOR = "h-"  # keeps a heading's id apart from the page's own
+ANCHOR = "h-"  # This keeps a heading's id apart from the page's own ids.
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,20 @@ def render(text: str, title: str, page: str) -> Handout:
         markdown.add_render_rule(rule, _formula)
     tokens = markdown.parse(text)
     if tokens and tokens[0].tag == "h1" and tokens[1].content.casefold() == title.casefold():
-        del tokens[:3]  # the page has that heading already
+        del tokens[:3]  # The page has that heading already.
     contents = _arrange_headings(tokens)
     for token in tokens:
-        if alignment := token.attrs.pop("style", None):
+        alignment = token.attrs.pop("style", None)
+        if alignment:
             token.attrs["class"] = str(alignment).removeprefix("text-align:")
         for child in token.children or ():
             _resolve(child, page)
     html = markdown.renderer.render(tokens, markdown.options, {})
     # What scrolls sideways must be within the keyboard's reach. Users' own tags are escaped.
-    html = html.replace("<pre>", '<pre tabindex="0">').replace("</table>", "</table></div>")
-    return Handout(
-        Markup(html.replace("<table>", '<div class="scroll" tabindex="0"><table>')), contents
-    )
+    html = html.replace("<pre>", '<pre tabindex="0">')
+    html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>')
+    html = html.replace("</table>", "</table></div>")
+    return Handout(Markup(html), contents)
 
 
 def _arrange_headings(tokens: list[Token]) -> list[tuple[str, str]]:
@@ -60,10 +61,12 @@ def _arrange_headings(tokens: list[Token]) -> list[tuple[str, str]]:
         if token.type != "heading_open":
             continue
         above = [*(tag for tag in above if tag < token.tag), token.tag]
-        token.tag = tokens[index + 2].tag = f"h{min(len(above) + 1, 6)}"
+        token.tag = f"h{min(len(above) + 1, 6)}"
+        tokens[index + 2].tag = token.tag  # That token closes the heading.
         text = "".join(child.content for child in tokens[index + 1].children or ())
         name = ANCHOR + re.sub(r"[^\w-]", "", text.lower().replace(" ", "-"))
-        name += f"-{index}" * (name in ids)
+        if name in ids:
+            name += f"-{index}"
         ids.add(name)
         token.attrs["id"] = name
         if text.startswith("Task "):
@@ -81,8 +84,9 @@ def _resolve(token: Token, page: str) -> None:
     if target.startswith("#"):
         token.attrs[attribute] = f"#{ANCHOR}{unquote(target[1:])}"
         return
-    with suppress(ValueError):  # no address at all, so there is nothing to mend
-        target = token.attrs[attribute] = urljoin(f"{page}/", target)
+    with suppress(ValueError):  # What is no address at all stays as it is.
+        target = urljoin(f"{page}/", target)
+    token.attrs[attribute] = target
     if token.type == "image" and not target.startswith((urljoin(page, "/"), "data:")):
         # Pages load nothing from another host, so the picture becomes a link to it.
         token.type = "html_inline"
@@ -90,12 +94,13 @@ def _resolve(token: Token, page: str) -> None:
 
 
 def _formula(_renderer: Any, tokens: list[Token], index: int, *_: Any) -> str:
-    source, apart = tokens[index].content.strip(), tokens[index].type != "math_inline"
+    source = tokens[index].content.strip()
+    display = tokens[index].type != "math_inline"
     try:
-        mathml = LatexToMathML().convert_with_local_state(source, displaystyle=apart)
+        mathml = LatexToMathML().convert_with_local_state(source, displaystyle=display)
     except LatexError:
         mathml = f"<code>{escape(source)}</code>"
     # The policy forbids style attributes. Alignment is the one that a formula cannot do without.
     mathml = re.sub(r'<mtd style="text-align: ?(left|right)[^"]*"', r'<mtd class="\1"', mathml)
     mathml = re.sub(r'(<\w+[^<>]*?) style="[^"]*"', r"\1", mathml)
-    return f'<span class="formula" tabindex="0">{mathml}</span>' if apart else mathml
+    return f'<span class="formula" tabindex="0">{mathml}</span>' if display else mathml

@@ -22,7 +22,7 @@ def guesses(entries: Sequence[Entry]) -> Markup | None:
     pairs = [(e.codename, e.estimate, e.score) for e in entries if e.estimate is not None]
     if len(pairs) < 2:
         return None
-    # One scale for both axes, so that a right guess lies on the diagonal.
+    # Both axes have one scale, so that a right guess lies on the diagonal.
     scale = around([*usual([pair[1] for pair in pairs]), *usual([pair[2] for pair in pairs])])
     dots = "".join(
         svg.dot(
@@ -32,7 +32,8 @@ def guesses(entries: Sequence[Entry]) -> Markup | None:
         )
         for codename, guess, score in pairs
     )
-    name, ticks = "Each group's guess against its result, as in the board's table", scale.ticks()
+    name = "Each group's guess against its result, as in the board's table"
+    ticks = scale.ticks()
     return svg.plot(name, ("Guess", ticks), ("Result", ticks), DIAGONAL + dots)
 
 
@@ -40,10 +41,11 @@ def progress(days: Sequence[DayBest]) -> Markup | None:
     if len(days) < 2:
         return None
     numbers = [date.fromisoformat(best.day).toordinal() for best in days]
-    across, up = around(numbers), around((best.score for best in days), 0.1)
+    across = around(numbers)
+    up = around((best.score for best in days), margin=0.1)
     points = [(across.at(n), up.at(best.score)) for n, best in zip(numbers, days, strict=True)]
     steps = points[:1]
-    for x, y in points[1:]:  # a best score stands until the day that beats it
+    for x, y in points[1:]:  # A best score stands until the day that beats it.
         steps += [(x, steps[-1][1]), (x, y)]
     dates = map(date.fromordinal, _whole_steps(numbers[0], numbers[-1]))
     ticks = [(across.at(day.toordinal()), f"{day.day} {day:%b}") for day in dates]
@@ -54,7 +56,8 @@ def progress(days: Sequence[DayBest]) -> Markup | None:
 
 def calibration(bins: "Sequence[CalibrationBin]") -> Markup:
     points = [(100 * one.predicted, 100 * one.observed) for one in bins]
-    marks, ticks = DIAGONAL + svg.path(points) + "".join(map(svg.dot, points)), Scale(0, 1).ticks()
+    marks = DIAGONAL + svg.path(points) + "".join(map(svg.dot, points))
+    ticks = Scale(0, 1).ticks()
     name = "The share observed against the probability predicted"
     return svg.plot(name, ("Predicted probability", ticks), ("Observed share", ticks), marks)
 
@@ -64,11 +67,9 @@ def residuals(bins: "Sequence[ResidualBin]") -> Markup:
     up = around([0, *(one.residual + side * one.spread for one in bins for side in (-1, 1))])
     marks = svg.line((0, up.at(0)), (100, up.at(0)), "guide")
     for one in bins:
-        x, low, high = (
-            across.at(one.predicted),
-            one.residual - one.spread,
-            one.residual + one.spread,
-        )
+        x = across.at(one.predicted)
+        low = one.residual - one.spread
+        high = one.residual + one.spread
         marks += svg.line((x, up.at(low)), (x, up.at(high)), "whisker")
         marks += svg.dot((x, up.at(one.residual)))
     name = "The mean residual and its spread against the prediction"
@@ -76,7 +77,8 @@ def residuals(bins: "Sequence[ResidualBin]") -> Markup:
 
 
 def attempts(public: Sequence[float], private: Sequence[float]) -> Markup:
-    across, up = around([1, len(public)]), around(usual([*public, *private]), 0.1)
+    across = around([1, len(public)])
+    up = around(usual([*public, *private]), margin=0.1)
 
     def series(scores: Sequence[float]) -> str:
         points = [(across.at(n), up.at(score)) for n, score in enumerate(scores, 1)]

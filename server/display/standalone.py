@@ -18,5 +18,5 @@ def table(title: str, rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _file(title: str, content: str, **values: Any) -> str:
-    style = Markup(templating.static_files()["labboard.css"].decode())
+    style = Markup((templating.STATIC / "labboard.css").read_text("utf-8"))
     return templating.render("standalone.html", title=title, content=content, style=style, **values)

@@ -43,7 +43,7 @@ def plot(name: str, across: tuple[str, Ticks], up: tuple[str, Ticks], marks: str
 
 
 def interval(
-    scale: Scale, value: float, low: float | None, high: float | None, zero: bool = False
+    scale: Scale, value: float, low: float | None, high: float | None, *, zero: bool = False
 ) -> Markup:
     """One row's value with its interval. The row also gives them as text."""
     if value > scale.high:
@@ -65,7 +65,7 @@ def axis(scale: Scale) -> Markup:
     labels = (
         _text(text, f'x="{at:.1f}%" y="80%" text-anchor="middle"')
         for at, text in scale.ticks(5)
-        if 3 < at < 97  # or it would run into the next column
+        if 3 < at < 97  # A label nearer to an end would run into the next column.
     )
     return Markup(f'<svg class="axis" aria-hidden="true">{"".join(labels)}</svg>')
 

@@ -1,4 +1,4 @@
-"""The Jinja environment, and the static files that pages link to."""
+"""The Jinja environment, and the links to static files."""
 
 import hashlib
 from functools import cache
@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import templates
 from scoring.metrics import METRICS
-from server.display import exports, words
+from server.display import words
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-FOLDER = Path(templates.__file__).parent
+FOLDER = Path(templates.__file__).resolve().parent
+STATIC = FOLDER / "static"
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -20,19 +21,20 @@ def render(template: str, /, **values: Any) -> str:
 
 
 @cache
-def static_files() -> dict[str, bytes]:
-    return {file.name: file.read_bytes() for file in (FOLDER / "static").iterdir()}
+def version(file: Path) -> str:
+    """Part of a static file's link, so that browsers may keep the file for good."""
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:10]
 
 
 @cache
-def version(name: str) -> str:
-    """Part of a static file's link, so that browsers may keep the file for good."""
-    return hashlib.sha256(static_files()[name]).hexdigest()[:10]
+def _static_link(name: str) -> str:
+    return f"/static/{name}?v={version(STATIC / name)}"
 
 
 @cache
 def _environment() -> "Environment":
-    import jinja2  # not before the first page: the server starts sooner
+    # Jinja is slow to import. The server's start, and a command that writes no HTML, go without.
+    import jinja2
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER),
@@ -42,8 +44,6 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(
-        METRICS=METRICS, static=lambda name: f"/static/{name}?v={version(name)}"
-    )
-    environment.filters.update(words.FILTERS, number=exports.number)
+    environment.globals.update(METRICS=METRICS, static=_static_link)
+    environment.filters.update(words.FILTERS)
     return environment

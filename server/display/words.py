@@ -1,4 +1,4 @@
-"""How pages write counts, sizes, times and messages."""
+"""How pages and exports write scores, counts, sizes, times and messages."""
 
 import base64
 import re
@@ -9,19 +9,21 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from scoring.board import DIGITS
 from scoring.wording import counted
 
 
-def count(number: int, noun: str = "") -> str:
-    return counted(number, noun) if noun else f"{number:,}"
+def number(value: float | None) -> str:
+    """A score with its trailing zeros, so that a column lines up."""
+    return "" if value is None else f"{value:#.{DIGITS}g}".removesuffix(".")
 
 
-def size(number: float) -> str:
+def size(amount: float) -> str:
     for unit in ("B", "kB", "MB"):
-        if number < 999.5:
-            return f"{number:.3g} {unit}"
-        number /= 1000
-    return f"{number:.3g} GB"
+        if amount < 999.5:
+            return f"{amount:.3g} {unit}"
+        amount /= 1000
+    return f"{amount:.3g} GB"
 
 
 def roughly(value: float) -> str:
@@ -36,11 +38,12 @@ def signed(value: float, *alike: float) -> str:
     return format(value, form).replace("-", "\N{MINUS SIGN}")
 
 
-def moment(when: datetime | str, seconds: bool = False, local: bool = True) -> Markup:
+def moment(when: datetime | str, *, seconds: bool = False, local: bool = True) -> Markup:
     """In its own zone. A script rewrites a `local` one in the reader's."""
     when = datetime.fromisoformat(when) if isinstance(when, str) else when
     clock = f"{when:%H:%M:%S}" if seconds else f"{when:%H:%M}"
-    mark = f' data-local="{"seconds" if seconds else "minutes"}"' if local else ""
+    precision = "seconds" if seconds else "minutes"
+    mark = f' data-local="{precision}"' if local else ""
     text = escape(f"{when.day} {when:%b %Y}, {clock} {when:%Z}")
     return Markup(f'<time datetime="{when.isoformat()}"{mark}>{text}</time>')
 
@@ -62,7 +65,9 @@ def as_file(content: str | bytes, media_type: str = "text/plain") -> str:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    "counted": count,
+    "number": number,
+    "counted": counted,
+    "thousands": "{:,}".format,
     "size": size,
     "roughly": roughly,
     "signed": signed,

@@ -1,4 +1,4 @@
-"""The web application: its routes, and what runs beside them."""
+"""The web application: its routes, its middlewares, and what runs beside them."""
 
 import asyncio
 import gc
@@ -13,11 +13,15 @@ from server.course.course import Course
 from server.publications import publishing as publications
 from server.settings import Settings, from_environment
 from server.store.database import Unavailable
-from server.web.admin import actions, console, records
+from server.web.admin import actions, console, records, sign_in
 from server.web.http import errors
-from server.web.http.body_limits import Edge
-from server.web.http.cache import Catalog
-from server.web.public import api, board_page, challenge_page, pages, uploads
+from server.web.http.body_limits import BodyLimits
+from server.web.http.cache import Cache
+from server.web.http.monitoring import RequestLog
+from server.web.http.origin import OriginCheck
+from server.web.http.paths import NormalPaths
+from server.web.http.security_headers import SecurityHeaders
+from server.web.public import api, assets, boards, challenge_page, group_page, pages, uploads
 
 DEADLINE_CHECK_SECONDS = 2
 DESCRIPTION = """Upload predictions and read the board. A group's key and the admin token travel \
@@ -26,7 +30,13 @@ as `Authorization: Bearer ...`. Every error is `{"error": {"code": "...", "messa
 
 def create() -> ASGIApp:
     settings = from_environment()
-    return Edge(build(settings), settings)
+    # These wrap the application, since FastAPI sends a 500 from outside its own middlewares.
+    # A request passes through them from the last to the first.
+    app: ASGIApp = OriginCheck(build(settings))
+    app = BodyLimits(app)
+    app = SecurityHeaders(app)
+    app = NormalPaths(app, settings.prefix)
+    return RequestLog(app)
 
 
 def build(settings: Settings) -> FastAPI:
@@ -34,46 +44,38 @@ def build(settings: Settings) -> FastAPI:
     async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         course = Course(settings)
         watcher = asyncio.create_task(_watch_deadlines(course))
-        gc.freeze()  # or each full collection walks all that was imported, and stalls requests
-        yield {"course": course, "catalog": Catalog(course)}
+        # Without this, each full collection would walk all that was imported and stall requests.
+        gc.freeze()
+        yield {"course": course, "cache": Cache(course)}
         watcher.cancel()
         course.close()
 
-    busiest = (api.boards, board_page.router, uploads.router, challenge_page.busy)
-    app = _Labboard(
-        # Routes are tried in order, so the busiest come first.
-        routes=[route for router in busiest for route in router.routes],
+    app = FastAPI(
         title="Labboard",
         description=DESCRIPTION,
         lifespan=lifespan,
         redirect_slashes=False,
-        docs_url=None,  # FastAPI's own pages load scripts from another host
-        redoc_url=None,
+        openapi_url=None,  # `pages` serves the spec and its page, as ordinary routes.
         servers=[{"url": settings.prefix}] if settings.prefix else None,
         responses=errors.DOCUMENTED,
+        # Even with no OpenTelemetry set up, looking for it costs a twentieth of a cached read.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     errors.install(app)
+    # Routes are tried in order, so the busiest come first.
+    app.include_router(boards.router)
+    app.include_router(uploads.router)
+    app.include_router(challenge_page.router, include_in_schema=False)
     app.include_router(api.router)
-    app.include_router(pages.router, include_in_schema=False)
-    app.include_router(console.router, include_in_schema=False)
+    for router in (group_page.router, pages.router, assets.router, sign_in.router, console.router):
+        app.include_router(router, include_in_schema=False)
     for router in (actions.router, records.files):
         app.include_router(router, prefix="/api")
         app.include_router(router, prefix="/admin", include_in_schema=False)
     app.include_router(records.data, prefix="/api")
     app.include_router(records.metrics)
+    assets.mount(app)
     return app
-
-
-class _Labboard(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        """Adds the two kinds of bearer, which no dependency declares."""
-        spec = super().openapi()
-        bearer = {"type": "http", "scheme": "bearer"}
-        spec["components"]["securitySchemes"] = {"key": bearer, "admin_token": bearer}
-        for operation in (op for path in spec["paths"].values() for op in path.values()):
-            if "Instructor" in operation["tags"]:
-                operation["security"] = [{"admin_token": []}]
-        return spec
 
 
 async def _watch_deadlines(course: Course) -> None:
@@ -81,7 +83,7 @@ async def _watch_deadlines(course: Course) -> None:
         try:
             await asyncio.to_thread(publications.publish_due, course)
         except Unavailable:
-            pass  # requests report that; the next turn tries again
+            pass  # Requests report that, and the next turn tries again.
         except Exception:
             errors.log.exception("Publishing at the deadline failed.")
         await asyncio.sleep(DEADLINE_CHECK_SECONDS)

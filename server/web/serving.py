@@ -12,7 +12,7 @@ from server.web.http.connection import Connection
 
 KEEP_ALIVE_SECONDS = 60
 UNREAD_SECONDS = 60  # for a client that takes none of its reply
-STOP_SECONDS = 25  # for requests under way; under the 30 that systemd and Compose are given
+STOP_SECONDS = 25  # Requests get this long to finish, of the 30 that systemd and Compose allow.
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -42,7 +42,7 @@ def run(listener: socket.socket, settings: Settings, workers: int) -> None:
         ws="none",
         lifespan="on",
         log_level="warning",
-        access_log=False,  # it would log queries; `edge` writes the request log
+        access_log=False,  # It would log queries, where secrets travel. RequestLog does not.
         server_header=False,
         proxy_headers=bool(settings.trusted_proxies),
         forwarded_allow_ips=settings.trusted_proxies,
@@ -60,7 +60,7 @@ def run(listener: socket.socket, settings: Settings, workers: int) -> None:
 def _allow_many_connections() -> None:
     # A usual limit of 1,024 open files is less than one lecture hall's browsers hold.
     with suppress(ImportError, ValueError, OSError):
-        import resource
+        import resource  # Windows has no such module.
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)

@@ -13,7 +13,6 @@ from server.settings import Settings
 from server.web.http import auth
 from server.web.http.body_limits import MAX_BUFFERED
 from server.web.http.connection import MAX_QUEUED
-from server.web.public import remembered
 from tests.harness import Site, bearer, guess, npy, problem
 from tests.operations import abuse
 from tests.operations.abuse import endless, talk, upload_head
@@ -202,7 +201,7 @@ def test_a_flood_of_wrong_keys_is_throttled_on_every_route(capped, slug):
 
 def test_a_flood_of_wrong_cookies_opens_nothing(capped, slug):
     """These are not throttled: a browser sends its old cookie through no fault of its user."""
-    cookies = {"cookie": f"{auth.COOKIE}=wrong; {remembered.COOKIE}=wrong"}
+    cookies = {"cookie": f"{auth.SIGN_IN_COOKIE}=wrong; {auth.KEY_COOKIE}=wrong"}
     for method, path, status in (
         ("GET", "/admin", 401),
         ("POST", f"/admin/challenges/{slug}/publications", 401),

@@ -3,27 +3,25 @@ token, and under /admin for the console's forms."""
 
 from functools import partial
 from typing import Annotated, Any
-from urllib.parse import quote
 
-from fastapi import APIRouter, Form, Query, Request, UploadFile
+from fastapi import Form, Query, Request, UploadFile
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
 from server.authoring import installing as challenges
 from server.authoring import labs
 from server.challenges.folders import Folder
 from server.challenges.rules import check
+from server.display import exports
 from server.groups import enrolment
 from server.people import access
 from server.platforms import imports
 from server.publications import publishing as publications
 from server.uploads import corrections as groups
-from server.web.admin import challenge_form
-from server.web.http import auth, context, rendering
+from server.web.admin import challenge_form, routing
+from server.web.http import context, rendering
 
-router = APIRouter(route_class=auth.InstructorRoute, tags=["Instructor"])
-FLASH = "labboard_flash"
+router = routing.instructor_router()
 Text = Annotated[str, Form()]
 Maybe = Annotated[str | None, Form()]
 Groups = Annotated[list[str], Form(default_factory=list, description="Codenames or ids.")]
@@ -42,12 +40,14 @@ def done(request: Request, slug: str | None, message: str, rows: list[Any] | Non
     if context.is_api(request):
         return Done(message=message, rows=rows or [])
     if rows:
-        return rendering.result_page(request, slug, message, rows)
-    back = request.query_params.get("back", "")
-    if not (back.startswith("/admin/") and back.isascii() and back.isprintable()):
-        back = f"/admin/challenges/{slug}" if slug else "/admin"
-    response = RedirectResponse(context.prefix(request) + back, 303)
-    auth.set_cookie(request, response, FLASH, quote(message[:300]), "/admin", seconds=30)
+        # Keys are not kept, so the page itself holds the CSV that it offers.
+        csv = exports.table("", rows, "csv")
+        return rendering.page(
+            request, "console/result.html", slug=slug, message=message, rows=rows, csv=csv
+        )
+    default = f"/admin/challenges/{slug}" if slug else "/admin"
+    response = routing.redirect_back(request, request.query_params.get("back", ""), default)
+    routing.set_flash(request, response, message)
     return response
 
 
@@ -59,7 +59,7 @@ def publish(
     final_field: Annotated[bool, Form(alias="final")] = False,
 ) -> Any:
     """Publish the board. `final` also ends the challenge; after the deadline it always does."""
-    board = publications.publish(context.course(request), slug, final or final_field)
+    board = publications.publish(context.course(request), slug, final=final or final_field)
     return done(request, slug, publications.describe(board))
 
 
@@ -82,13 +82,12 @@ async def create_a_challenge(request: Request) -> Any:
 @action("/challenges/{slug}/edit", openapi_extra=challenge_form.SPEC)
 async def edit_a_challenge(request: Request, slug: str) -> Any:
     """Change only what is sent. An empty field goes back to its default."""
-    form, course = await challenge_form.read(request), context.course(request)
-    edit = challenges.edit
-    return done(
-        request,
-        slug,
-        await run_in_threadpool(edit, course, slug, form.rules, form.files, form.rescore),
+    form = await challenge_form.read(request)
+    course = context.course(request)
+    message = await run_in_threadpool(
+        challenges.edit, course, slug, form.rules, form.files, rescore=form.rescore
     )
+    return done(request, slug, message)
 
 
 @action("/labs/{name}")
@@ -100,7 +99,7 @@ def install_a_lab(request: Request, name: str, slug: Maybe = None) -> Any:
 @action("/challenges/{slug}/archive")
 def archive(request: Request, slug: str, archived: Annotated[bool, Form()] = True) -> Any:
     """Take it off the home page and stop its uploads, or undo that. Its board stays."""
-    return done(request, slug, challenges.archive(context.course(request), slug, archived))
+    return done(request, slug, challenges.archive(context.course(request), slug, archived=archived))
 
 
 @action("/challenges/{slug}/delete")
@@ -119,13 +118,8 @@ def import_an_export(request: Request, slug: str, file: UploadFile) -> Any:
 @action("/challenges/{slug}/invites")
 def invite(request: Request, slug: str, count: Annotated[int, Form(ge=1)]) -> Any:
     """Make keys for new groups. They are shown this once."""
-    made = enrolment.invite(context.course(request), slug, count)
-    return done(
-        request,
-        slug,
-        enrolment.advice(context.course(request), slug),
-        [{"key": key} for key in made],
-    )
+    rows = [{"key": key} for key in enrolment.invite(context.course(request), slug, count)]
+    return done(request, slug, enrolment.advice(context.course(request), slug), rows)
 
 
 @action("/challenges/{slug}/roster")
@@ -165,13 +159,13 @@ def merge_groups(request: Request, slug: str, into: Text, group: Groups) -> Any:
 @action("/challenges/{slug}/groups/hide")
 def hide_groups(request: Request, slug: str, group: Groups) -> Any:
     """Keep them off the live board and later publications."""
-    return done(request, slug, groups.hide(context.course(request), slug, group, True))
+    return done(request, slug, groups.hide(context.course(request), slug, group, hidden=True))
 
 
 @action("/challenges/{slug}/groups/show")
 def show_groups(request: Request, slug: str, group: Groups) -> Any:
     """Undo `hide`."""
-    return done(request, slug, groups.hide(context.course(request), slug, group, False))
+    return done(request, slug, groups.hide(context.course(request), slug, group, hidden=False))
 
 
 @action("/challenges/{slug}/groups/remove")
@@ -189,13 +183,15 @@ def grant_an_extension(request: Request, slug: str, group: Groups, until: Maybe 
 @action("/challenges/{slug}/uploads/{upload}/exclude")
 def exclude_an_upload(request: Request, slug: str, upload: str) -> Any:
     """It stops counting. The group and its other uploads stay."""
-    return done(request, slug, groups.exclude(context.course(request), slug, upload, True))
+    message = groups.exclude(context.course(request), slug, upload, excluded=True)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/uploads/{upload}/restore")
 def restore_an_upload(request: Request, slug: str, upload: str) -> Any:
     """Undo `exclude`."""
-    return done(request, slug, groups.exclude(context.course(request), slug, upload, False))
+    message = groups.exclude(context.course(request), slug, upload, excluded=False)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/uploads/{upload}/accept")

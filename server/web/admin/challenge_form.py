@@ -33,11 +33,12 @@ class ChallengeForm:
 
 
 async def read(request: Request) -> ChallengeForm:
-    form, size = ChallengeForm(), 0
+    form = ChallengeForm()
+    size = 0
     for name, value in (await request.form()).multi_items():
         if isinstance(value, str):
             _take_text(form, name, value)
-        elif value.filename or value.size:  # a browser sends an empty part for no choice
+        elif value.filename or value.size:  # A browser sends an empty part for no choice.
             size += value.size or 0
             folders.check_size(len(form.files), size)
             data = await value.read()
@@ -54,9 +55,8 @@ def _take_text(form: ChallengeForm, name: str, value: str) -> None:
     elif name == "rescore":
         form.rescore = text.lower() in ("true", "on", "1")
     elif name == "classes":
-        form.rules[name] = (
-            next(csv.reader([" ".join(text[:65_536].split())], skipinitialspace=True)) or None
-        )
+        line = " ".join(text[:65_536].split())
+        form.rules[name] = next(csv.reader([line], skipinitialspace=True)) or None
     elif name not in ("labels", *folders.SECTIONS):
         form.rules[name] = value.replace("\r\n", "\n") if text else None
     elif text:

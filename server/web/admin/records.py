@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from scoring.board import Board
@@ -10,13 +10,13 @@ from server.display import exports
 from server.grading import sheet as grades
 from server.publications import publishing as publications
 from server.views import downloads, overview, visible
-from server.web.http import auth, context, monitoring, replies
-from server.web.public import api
+from server.web.admin import routing
+from server.web.http import context, monitoring, replies
 
 # The console has pages of its own for `data`; `files` also stands under /admin.
-data = APIRouter(route_class=auth.InstructorRoute, tags=["Instructor"])
-files = APIRouter(route_class=auth.InstructorRoute, tags=["Instructor"])
-metrics = APIRouter(route_class=auth.InstructorRoute, tags=["Instructor"])
+data = routing.instructor_router()
+files = routing.instructor_router()
+metrics = routing.instructor_router()
 Kind = Literal["csv", "html", "json", "md"]
 _FILE: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"*/*": {}}}}}
 
@@ -36,7 +36,7 @@ def one_group(request: Request, slug: str, group: str) -> overview.GroupDetail:
 @data.get("/challenges/{slug}/preview", response_model=Board)
 def preview(request: Request, slug: str, final: bool = False) -> Response:
     """The board that publishing now would make."""
-    board = publications.preview(context.course(request), slug, final)
+    board = publications.preview(context.course(request), slug, final=final)
     return Response(exports.board(board, "json"), media_type="application/json")
 
 
@@ -82,8 +82,9 @@ def material(request: Request, slug: str, path: str) -> Response:
     """Any file of the challenge's folder, such as y_test.npy or instructor/solution.ipynb."""
     course = context.course(request)
     content = downloads.read(course, course.current(slug), path, context.site(request))
-    response = _file(content, path, api.media_type(path))
-    if path.endswith(".html"):  # a worked solution is for reading; the sandbox still holds
+    response = _file(content, path, replies.media_type(path))
+    # A worked solution is for reading in the browser. The sandbox still holds.
+    if path.endswith(".html"):
         del response.headers["content-disposition"]
     return response
 

@@ -17,7 +17,7 @@ SECTIONS = {
 }
 REST = "Details"
 LABELS = {"storage_gb": "Storage in GB", "timezone": "Time zone", "train_rows": "Training rows"}
-HINTS = {"metric": "What uploads are scored and ranked by."}  # the list of names is the menu
+HINTS = {"metric": "What uploads are scored and ranked by."}  # The menu already lists the names.
 CHOICES = {
     "metric": {name: sentence(metric.title) for name, metric in METRICS.items()},
     "feedback": {name: name for name in ("sealed", "live", "ladder")},
@@ -62,10 +62,16 @@ def _field(name: str, rules: Rules | None) -> Field:
         text = ", ".join(_quoted(v) if "," in v else v for v in value)
     else:
         text = "" if value in (None, default) else str(value)
-    kind = "select" if name in CHOICES else "checkbox" if declared.annotation is bool else "text"
-    # A browser's date picker holds neither an offset nor, unasked, seconds.
-    if name in ("opens", "deadline") and text[16:] in ("", ":00"):
-        kind, text = "datetime-local", text[:16]
+    if name in CHOICES:
+        kind = "select"
+    elif declared.annotation is bool:
+        kind = "checkbox"
+    elif name in ("opens", "deadline") and text[16:] in ("", ":00"):
+        # A browser's date picker cannot hold an offset or seconds, so such a time stays text.
+        kind = "datetime-local"
+        text = text[:16]
+    else:
+        kind = "text"
     return Field(
         name=name,
         label=LABELS.get(name) or sentence(name.replace("_", " ")),

@@ -1,3 +1,3 @@
-"""What every request passes through, and what routes use to answer it.
+"""The middlewares that every request passes through, and what routes use to answer it.
 Nothing here knows a particular route.
 """

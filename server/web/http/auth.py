@@ -1,86 +1,117 @@
-"""Who may call a route: the instructor's token or cookie, and no form from another site."""
+"""Who is asking. Only this module reads or sets a bearer, a group's cookie or a sign-in."""
 
-from collections.abc import Callable, Coroutine
-from typing import Any
-from urllib.parse import urlsplit
+from dataclasses import dataclass
+from typing import Annotated
 
-from fastapi import Request, Response
+from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
 
 from scoring.refusal import Refusal
 from server.course import audit
 from server.people import access
-from server.web.http import body_limits, context
+from server.views import visible
+from server.web.http import context, replies
 
-COOKIE = "labboard_instructor"
-MAX_INSTRUCTOR_BODY = 2_000_000_000  # a term's export, notebooks and all; it is spooled to disk
-MAX_FIELDS = 10_000  # a bulk action names each group
-Handler = Callable[[Request], Coroutine[Any, Any, Response]]
-
-
-class InstructorRoute(APIRoute):
-    """Checks the caller before the body is read, which a dependency cannot do."""
-
-    def get_route_handler(self) -> Handler:
-        handler = super().get_route_handler()
-
-        async def guarded(request: Request) -> Response:
-            await run_in_threadpool(require_instructor, request)
-            if request.method != "POST":
-                return await handler(request)
-            audit.door.set("API" if context.is_api(request) else "console")
-            body_limits.allow_body(
-                request, MAX_INSTRUCTOR_BODY, "Send less at once.", in_memory=False
-            )
-            try:
-                async with request.form(max_fields=MAX_FIELDS, max_part_size=4_000_000):
-                    return await handler(request)
-            finally:
-                context.catalog(request).expire()
-
-        return guarded
+KEY_COOKIE = "labboard_key"
+KEY_SECONDS = 180 * 24 * 3600  # a term, and its marking
+SIGN_IN_COOKIE = "labboard_instructor"
 
 
-def require_instructor(request: Request) -> None:
-    course = context.course(request)
-    if context.is_api(request):  # never by cookie, so no other site can make a browser call it
-        token = context.bearer(request)
-        how = 'Send -H "Authorization: Bearer TOKEN"; `labboard admin-token` prints it.'
-        if not token:
-            raise Refusal("key_required", f"This needs the admin token. {how}")
-        if not access.is_token(course, token):
-            raise Refusal("wrong_key", f"That is not the admin token. {how}")
-        return
-    cookie = request.cookies.get(COOKIE)
-    if not (cookie and access.is_signed_in(course, cookie)):
-        raise Refusal("sign_in_required", "Sign in as the instructor to see this.")
-    if request.method == "POST":
-        require_same_origin(request)
+class _LenientBearer(HTTPBearer):
+    """The secret as text, or None. The word `Bearer` may be left out, or have nothing after it."""
+
+    async def __call__(self, request: Request) -> str | None:  # type: ignore[override]
+        words = request.headers.get("authorization", "").split()
+        # Basic credentials are meant for a proxy in front of the site.
+        if not words or words[0].lower() == "basic" or words[-1].lower() == "bearer":
+            return None
+        return words[-1]
 
 
-def require_same_origin(request: Request) -> None:
-    """For every form outside the API. A client that sends neither header is not a browser."""
-    fetched_from, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
-    if fetched_from:
-        same = fetched_from in ("same-origin", "none")
+group_key = _LenientBearer(scheme_name="key", description="A group's key.")
+admin_token = _LenientBearer(
+    scheme_name="admin_token", description="`labboard admin-token` prints it."
+)
+GroupKey = Annotated[str | None, Depends(group_key)]
+
+
+# A group in a browser
+
+
+@dataclass(frozen=True)
+class Visitor:
+    key: str | None = None
+    group: visible.OwnGroup | None = None
+    stale: bool = False  # The browser had a key, which was reset or removed since.
+
+
+def remembered_key(request: Request) -> str | None:
+    return request.cookies.get(KEY_COOKIE)
+
+
+def remember_key(request: Request, response: Response, slug: str, key: str | None) -> None:
+    """Have the browser keep this key for the challenge, or with None forget the one it has."""
+    if key != remembered_key(request):
+        path = f"/challenges/{slug}"
+        replies.set_cookie(request, response, KEY_COOKIE, key, path=path, seconds=KEY_SECONDS)
+
+
+def visitor(request: Request, slug: str, key: str | None) -> Visitor:
+    if not key:
+        return Visitor()
+    try:
+        return Visitor(key, visible.own_group(context.course(request), slug, key))
+    except Refusal as refusal:
+        if refusal.code != "wrong_key":
+            raise
+        return Visitor(stale=True)
+
+
+# The instructor
+
+
+async def require_instructor(request: Request) -> None:
+    # The API never takes a cookie, so no other site can make a browser call it as the instructor.
+    if context.is_api(request):
+        await _require_admin_token(request)
+        audit.door.set("API")
+    elif await is_signed_in(request):
+        audit.door.set("console")
     else:
-        hosts = (request.headers.get("host"), urlsplit(context.site(request)).netloc)
-        same = origin is None or origin.partition("://")[2] in hosts
-    if not same:
-        raise Refusal("cross_site", "That form came from another site. Use this site's own page.")
+        raise Refusal("sign_in_required", "Sign in as the instructor to see this.")
 
 
-def set_cookie(
-    request: Request, response: Response, name: str, value: str, path: str, seconds: int
-) -> None:
-    """Unreadable by scripts, and sent only under `path`. Zero seconds deletes it."""
-    response.set_cookie(
-        name,
-        value,
-        max_age=seconds,
-        path=context.prefix(request) + path,
-        httponly=True,
-        samesite="lax",
-        secure=context.site(request).startswith("https:"),
-    )
+async def is_signed_in(request: Request) -> bool:
+    cookie = request.cookies.get(SIGN_IN_COOKIE)
+    if not cookie:
+        return False
+    return await run_in_threadpool(access.is_signed_in, context.course(request), cookie)
+
+
+async def sign_in(request: Request, response: Response, code: str) -> None:
+    """Trade a link's code or the admin token for a cookie."""
+    audit.door.set("console")
+    cookie = await run_in_threadpool(access.sign_in, context.course(request), code)
+    _set_sign_in(request, response, cookie)
+
+
+def sign_out(request: Request, response: Response) -> None:
+    cookie = request.cookies.get(SIGN_IN_COOKIE)
+    if cookie:
+        access.sign_out(context.course(request), cookie)
+    _set_sign_in(request, response, None)
+
+
+async def _require_admin_token(request: Request) -> None:
+    token = await admin_token(request)
+    how = 'Send -H "Authorization: Bearer TOKEN"; `labboard admin-token` prints it.'
+    if not token:
+        raise Refusal("key_required", f"This needs the admin token. {how}")
+    if not await run_in_threadpool(access.is_token, context.course(request), token):
+        raise Refusal("wrong_key", f"That is not the admin token. {how}")
+
+
+def _set_sign_in(request: Request, response: Response, cookie: str | None) -> None:
+    seconds = access.SIGN_IN_SECONDS
+    replies.set_cookie(request, response, SIGN_IN_COOKIE, cookie, path="/admin", seconds=seconds)

@@ -1,130 +1,139 @@
-"""This process's view of the challenges, at most a moment old, and what it has rendered of them."""
+"""This process's copy of the challenges, at most a moment old, and what it has rendered of them."""
 
 import asyncio
+import gzip
+import hashlib
 import math
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Hashable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 from server.challenges.challenge import Challenge
 from server.course.course import Course, no_challenge
-from server.web.http.replies import Body
 
-# Past the first age the next listing is fetched in the background; past the second, readers wait.
-FRESH_SECONDS, USABLE_SECONDS = 0.2, 0.4
-RUSH_SECONDS = 0.2  # five scored uploads within this time are a rush
-STAND_IN_SECONDS = 0.8  # in a rush, the oldest that a board may be while the next is being made
-MAX_BODIES = 600  # of one challenge; keys may hold the Host header, which a client chooses
+MAX_AGE_SECONDS = 0.4
+RUSH_CHANGES = 5  # So many changes within RUSH_SECONDS are a rush.
+RUSH_SECONDS = 0.2
+MAX_BODIES = 600  # A key may hold the Host header, which a client can vary without end.
+MAX_ARCHIVES = 2
+COMPRESSION_LEVEL = 5
 T = TypeVar("T")
-Bodies = dict[Hashable, asyncio.Task[Body]]
 
 
-@dataclass(frozen=True)
-class Shelf:
-    challenge: Challenge
-    stamp: str
-    _lasting: Bodies = field(default_factory=dict)
-    _bundles: Bodies = field(default_factory=dict)
-    _passing: Bodies = field(default_factory=dict)
-    _stand_ins: Bodies = field(default_factory=dict)
-    _stand_ins_until: float = 0
+class Body:
+    """A reply's bytes, with what is needed to send them many times."""
 
-    async def board_view(self, key: Hashable, make: Callable[[], Body]) -> Body:
-        """Made once, in a thread, and kept until the board changes."""
-        making, old = _start(self._passing, key, make), self._stand_ins.get(key)
-        if not making.done() and old and old.done() and time.monotonic() < self._stand_ins_until:
-            return old.result()
-        return await _shared(making)
+    def __init__(self, content: bytes, media_type: str, cache_control: str = "no-cache") -> None:
+        self.content = content
+        self.media_type = media_type
+        self.cache_control = cache_control
+        # A hash of the bytes is the same on every replica, and tells no more than they do.
+        self.etag = f'"{hashlib.sha256(content).hexdigest()[:32]}"'
 
-    async def material(self, key: Hashable, make: Callable[[], Body]) -> Body:
-        """Made once, in a thread, and kept until the challenge is edited or published."""
-        return await _shared(_start(self._lasting, key, make))
-
-    async def bundle(self, key: Hashable, make: Callable[[], Body]) -> Body:
-        """Like `material`, for one so large that only two versions are kept."""
-        return await _shared(_start(self._bundles, key, make, most=2))
+    @cached_property
+    def gzipped(self) -> bytes:
+        """Kept with the body, where GZipMiddleware would compress it again for each request."""
+        return gzip.compress(self.content, COMPRESSION_LEVEL, mtime=0)
 
 
-class Catalog:
-    def __init__(self, course: Course) -> None:
-        self._course = course
-        self._shelves: dict[str, Shelf] = {}
-        self._listed_at = -math.inf
-        self._listing: asyncio.Task[dict[str, Shelf]] | None = None
-        self._nudges: deque[float] = deque([-math.inf] * 5, maxlen=5)
+class Bodies:
+    """Each body is made once, in a thread, however many requests are waiting for it."""
 
-    async def all(self) -> dict[str, Shelf]:
-        age = time.monotonic() - self._listed_at
-        if self._listing is None or (age > FRESH_SECONDS and self._listing.done()):
-            self._listing = _task(self._list())
-        return self._shelves if age < USABLE_SECONDS else await _shared(self._listing)
+    def __init__(self, limit: int = MAX_BODIES) -> None:
+        self._limit = limit
+        self._tasks: dict[Hashable, asyncio.Task[Body]] = {}
 
-    async def get(self, slug: str) -> Shelf:
-        shelves = await self.all()
-        if slug not in shelves:
-            self.nudge()  # it may have been added this instant
-            shelves = await self.all()
-        if slug not in shelves:
-            raise no_challenge(slug, list(shelves))
-        return shelves[slug]
+    async def get(self, key: Hashable, make: Callable[[], Body]) -> Body:
+        if key not in self._tasks:
+            if len(self._tasks) >= self._limit:
+                self._tasks.clear()
+            self._tasks[key] = _start(self._make(key, make))
+        return await _result(self._tasks[key])
 
-    def expire(self) -> None:
-        """The instructor changed something here, so the next read must show it."""
-        self._listing, self._listed_at = None, -math.inf
-
-    def nudge(self) -> None:
-        """Like `expire`, but only at quiet times, so that a rush keeps its cache."""
-        self._nudges.append(time.monotonic())
-        if self._nudges[-1] - self._nudges[0] > RUSH_SECONDS:
-            self.expire()
-
-    async def _list(self) -> dict[str, Shelf]:
-        began, shelves = time.monotonic(), {}
-        for challenge, stamp in await asyncio.to_thread(self._course.catalog):
-            shelf = self._shelves.get(challenge.slug)
-            if shelf is None or shelf.challenge.revision != challenge.revision:
-                shelf = Shelf(challenge, stamp)
-            elif shelf.stamp != stamp:
-                rush = began - self._nudges[0] < RUSH_SECONDS
-                until = self._listed_at + STAND_IN_SECONDS if rush else 0
-                shelf = replace(
-                    shelf,
-                    stamp=stamp,
-                    _passing={},
-                    _stand_ins=shelf._passing,
-                    _stand_ins_until=until,
-                )
-            shelves[challenge.slug] = shelf
-        if self._listing is asyncio.current_task():  # or it expired on the way
-            self._shelves, self._listed_at = shelves, began
-        return shelves
-
-
-def _start(
-    bodies: Bodies, key: Hashable, make: Callable[[], Body], most: int = MAX_BODIES
-) -> asyncio.Task[Body]:
-    async def made() -> Body:
+    async def _make(self, key: Hashable, make: Callable[[], Body]) -> Body:
         try:
             return await asyncio.to_thread(make)
         except Exception:
-            bodies.pop(key, None)
+            self._tasks.pop(key, None)  # The next request tries again.
             raise
 
-    if key not in bodies:
-        if len(bodies) >= most:
-            bodies.clear()
-        bodies[key] = _task(made())
-    return bodies[key]
+
+@dataclass(frozen=True)
+class CachedChallenge:
+    """`boards` last until the board changes; the others until an edit or a publication."""
+
+    challenge: Challenge
+    stamp: str
+    boards: Bodies = field(default_factory=Bodies)
+    materials: Bodies = field(default_factory=Bodies)
+    archives: Bodies = field(default_factory=lambda: Bodies(MAX_ARCHIVES))
 
 
-def _task(work: Coroutine[None, None, T]) -> asyncio.Task[T]:
-    """Nobody may be waiting for it. Then its failure is left for the next reader to meet."""
+class Cache:
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._challenges: dict[str, CachedChallenge] = {}
+        self._loaded_at = -math.inf
+        self._loading: asyncio.Task[dict[str, CachedChallenge]] | None = None
+        self._changed_at = deque([-math.inf] * RUSH_CHANGES, maxlen=RUSH_CHANGES)
+
+    async def all(self) -> dict[str, CachedChallenge]:
+        if time.monotonic() - self._loaded_at < MAX_AGE_SECONDS:
+            return self._challenges
+        if self._loading is None or self._loading.done():
+            self._loading = _start(self._load())
+        return await _result(self._loading)
+
+    async def get(self, slug: str) -> CachedChallenge:
+        challenges = await self.all()
+        if slug not in challenges:
+            self.invalidate_unless_busy()  # It may have been added this instant.
+            challenges = await self.all()
+        if slug not in challenges:
+            raise no_challenge(slug, list(challenges))
+        return challenges[slug]
+
+    def invalidate(self) -> None:
+        """Have the next read ask the database."""
+        self._loaded_at = -math.inf
+        self._loading = None
+
+    def invalidate_unless_busy(self) -> None:
+        """A lone upload shows at once. In a rush, each read would have to render a new board."""
+        now = time.monotonic()
+        self._changed_at.append(now)
+        if now - self._changed_at[0] > RUSH_SECONDS:
+            self.invalidate()
+
+    async def _load(self) -> dict[str, CachedChallenge]:
+        began = time.monotonic()
+        listed = await asyncio.to_thread(self._course.catalog)
+        challenges = {found.slug: self._renewed(found, stamp) for found, stamp in listed}
+        # If the cache was invalidated meanwhile, this listing may already be out of date.
+        if self._loading is asyncio.current_task():
+            self._challenges = challenges
+            self._loaded_at = began
+        return challenges
+
+    def _renewed(self, challenge: Challenge, stamp: str) -> CachedChallenge:
+        cached = self._challenges.get(challenge.slug)
+        if cached is None or cached.challenge.revision != challenge.revision:
+            return CachedChallenge(challenge, stamp)
+        if cached.stamp != stamp:
+            return replace(cached, stamp=stamp, boards=Bodies())
+        return cached
+
+
+def _start(work: Coroutine[None, None, T]) -> asyncio.Task[T]:
     task = asyncio.create_task(work)
+    # asyncio logs a failure that nobody collected, and every waiting request may be cancelled.
     task.add_done_callback(lambda done: done.cancelled() or done.exception())
     return task
 
 
-async def _shared(task: asyncio.Task[T]) -> T:
+async def _result(task: asyncio.Task[T]) -> T:
+    """A request that is cancelled must not cancel the work that others wait for."""
     return task.result() if task.done() else await asyncio.shield(task)

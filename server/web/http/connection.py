@@ -1,4 +1,10 @@
-"""One client's connection. uvicorn bounds neither a request's head nor how many may queue."""
+"""The limits on one connection that uvicorn has no option for.
+
+Its httptools protocol bounds neither a head's size nor the requests that queue. The slower h11
+one bounds the size, but no protocol bounds the number of headers or the time that a head takes,
+and all refuse in plain text. This subclass relies on uvicorn's internals, so pyproject.toml bounds
+uvicorn's version.
+"""
 
 import asyncio
 import json
@@ -6,7 +12,7 @@ import json
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 65_536
-MAX_HEADERS = 200  # a tiny one takes twenty times its size in memory
+MAX_HEADERS = 200  # A tiny one takes twenty times its size in memory.
 HEAD_SECONDS = 20
 MAX_QUEUED = 8  # requests sent without waiting for a reply
 
@@ -46,15 +52,13 @@ class Connection(HttpToolsProtocol):
     def on_message_begin(self) -> None:
         if len(self.pipeline) >= MAX_QUEUED:
             # Those in the queue are answered. HTTP has the client send the others again.
-            self._queue_is_full, self.cycle.keep_alive = True, False
+            self._queue_is_full = True
+            self.cycle.keep_alive = False
             raise ValueError("too many requests")
         super().on_message_begin()
 
     def on_headers_complete(self) -> None:
-        if len(self.headers) > MAX_HEADERS or (
-            self._head_bytes > MAX_HEAD_BYTES  # which may count the start of the body too
-            and len(self.url) + sum(len(k) + len(v) for k, v in self.headers) > MAX_HEAD_BYTES
-        ):
+        if len(self.headers) > MAX_HEADERS or self._head_is_too_long():
             raise ValueError("too large a head")
         self._head_bytes = 0
         self._stop_head_timer()
@@ -68,6 +72,13 @@ class Connection(HttpToolsProtocol):
         if not self._queue_is_full and not self.transport.is_closing():
             self.transport.write(_BAD_REQUEST)
             self.transport.close()
+
+    def _head_is_too_long(self) -> bool:
+        if self._head_bytes <= MAX_HEAD_BYTES:
+            return False
+        # That count may include the start of the body, so the head itself is measured.
+        headers = sum(len(name) + len(value) for name, value in self.headers)
+        return len(self.url) + headers > MAX_HEAD_BYTES
 
     def _stop_head_timer(self) -> None:
         if self._head_timer:

@@ -1,13 +1,17 @@
-"""Prometheus metrics. They count requests and uploads, and never touch a score."""
+"""The request log and the Prometheus metrics. Neither holds a key, a token or a score."""
 
-from functools import cache
+import sys
+import time
+from contextlib import suppress
+from functools import cache, lru_cache
 
 from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollector, generate_latest
-from starlette.types import Scope
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from server.course.course import Course
 from server.views import overview
 
+CLIENT_HUNG_UP = 499  # the status of a request that got no reply
 REGISTRY = CollectorRegistry()
 ProcessCollector(registry=REGISTRY)
 _SECONDS = Histogram(
@@ -20,9 +24,32 @@ _SECONDS = Histogram(
 _GROUPS = Gauge("labboard_groups", "Groups that have uploaded.", ["challenge"], registry=REGISTRY)
 
 
-def observe(scope: Scope, status: int, seconds: float) -> None:
-    # By the route's name: paths are made by clients, and would grow the series without end.
-    _series(getattr(scope.get("route"), "name", "none"), status).observe(seconds)
+class RequestLog:
+    """A middleware that writes a line for each request, and counts it in the metrics."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        began = time.monotonic()
+        status = CLIENT_HUNG_UP
+
+        async def send_and_note_status(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_and_note_status)
+        finally:
+            seconds = time.monotonic() - began
+            # Clients make up paths, so only the route's name keeps the number of series bounded.
+            route = getattr(scope.get("route"), "name", "none")
+            _series(route, status).observe(seconds)
+            _write_line(scope, status, seconds)
 
 
 def exposition(course: Course) -> bytes:
@@ -36,3 +63,19 @@ def exposition(course: Course) -> bytes:
 @cache
 def _series(route: str, status: int) -> Histogram:
     return _SECONDS.labels(route, status)
+
+
+def _write_line(scope: Scope, status: int, seconds: float) -> None:
+    # The query, the headers and the body are left out, since keys and scores travel there.
+    address = scope["client"][0] if scope.get("client") else "-"
+    path = scope["raw_path"][:300].decode("ascii", "replace")
+    now = _timestamp(int(time.time()))
+    with suppress(OSError):  # A full disk must not fail the request.
+        sys.stderr.write(
+            f"{now} {address} {scope['method']} {path} {status} {seconds * 1e3:.0f}ms\n"
+        )
+
+
+@lru_cache(maxsize=1)
+def _timestamp(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(second))

@@ -1,59 +1,49 @@
-"""A template as a reply, and the pages that any route may need to answer with."""
+"""A template as a reply, and the page that any route may need to answer a refusal with."""
 
 from typing import Any
 
 from fastapi import Request, Response
-from fastapi.responses import RedirectResponse
 
 from scoring.refusal import Refusal
-from server.display import exports, templating
+from server.display import templating
 from server.web.http import context, replies
-from server.web.http.replies import Body
+from server.web.http.cache import Body
 
 
-def body(request: Request, template: str, cache_control: str, /, **values: Any) -> Body:
+def body(
+    request: Request, template: str, /, *, cache_control: str = "no-store", **values: Any
+) -> Body:
+    """By default a browser does not store it: it may show a key or a score, on a shared machine."""
     html = templating.render(template, prefix=context.prefix(request), **values)
     return Body(html.encode(), "text/html", cache_control)
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
-    """Never stored by the browser: it may show a key or a score, on a shared machine."""
-    return reply(request, body(request, template, "no-store", **values), status)
-
-
-def reply(request: Request, rendered: Body, status: int) -> Response:
-    response = replies.send(request, rendered)
-    if response.status_code == 200:
-        response.status_code = status
-    return response
-
-
-def redirect(request: Request, path: str) -> Response:
-    return RedirectResponse(context.prefix(request) + path, 303)
+    return replies.send(request, body(request, template, **values), status)
 
 
 def error_page(request: Request, status: int, refusal: Refusal) -> Response:
     """Needs no database, which may be what failed."""
     if refusal.code == "sign_in_required":
-        query = request.scope["query_string"].decode("latin-1")
-        back = request.scope["path"] + f"?{query}" * bool(query) if request.method == "GET" else ""
+        back = _asked_page(request)
         return page(request, "console/sign_in.html", status, back=back, refusal=None)
-    return page(request, "error.html", status, status=status, refusal=refusal, back=_back(request))
+    back = _page_of_the_form(request)
+    return page(request, "error.html", status, status=status, refusal=refusal, back=back)
 
 
-def result_page(
-    request: Request, slug: str | None, message: str, rows: list[dict[str, Any]]
-) -> Response:
-    """The outcome of an action that is a table. Keys are not kept, so the page holds its CSV."""
-    csv = exports.table("", rows, "csv")
-    return page(request, "console/result.html", slug=slug, message=message, rows=rows, csv=csv)
+def _asked_page(request: Request) -> str:
+    if request.method != "GET":
+        return ""
+    path: str = request.scope["path"]
+    query = request.scope["query_string"].decode("latin-1")
+    return f"{path}?{query}" if query else path
 
 
-def _back(request: Request) -> str | None:
-    """The page of this site whose form was refused."""
+def _page_of_the_form(request: Request) -> str:
+    """The page whose form was refused, if that is a page of this site."""
     came_from = request.headers.get("referer", "")
     try:
         ours = request.method == "POST" and came_from.startswith(f"{context.site(request)}/")
     except Refusal:
-        return None
-    return came_from if ours else None
+        return ""
+    return came_from if ours else ""

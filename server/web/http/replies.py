@@ -1,44 +1,64 @@
-"""Replies whose bytes are made once and sent many times."""
+"""Replies other than pages: cached bytes, downloads, redirects and cookies."""
 
-import gzip
-import hashlib
+import mimetypes
 import re
 from collections.abc import AsyncIterator
-from functools import cached_property
 from urllib.parse import quote
 
 from fastapi import Request, Response
-from fastapi.responses import StreamingResponse
+from fastapi.responses import RedirectResponse, StreamingResponse
 
 from scoring.refusal import Refusal
+from server.web.http import context
+from server.web.http.cache import Body
 
 CHUNK = 1 << 20
-# For files that people brought: even if a browser shows one, it can run nothing.
+# Under this policy a file that someone brought can run nothing, even if a browser shows it.
 SANDBOX = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+UNCHANGED = {"description": "Unchanged since the ETag in If-None-Match."}  # a 304, in the spec
 
 
-class Body:
-    def __init__(self, content: bytes, media_type: str, cache_control: str = "no-cache") -> None:
-        self.content, self.media_type, self.cache_control = content, media_type, cache_control
-        # From the bytes alone: the same on every replica, and telling no more than they do.
-        self.etag = f'"{hashlib.sha256(content).hexdigest()[:32]}"'
-
-    @cached_property
-    def gzipped(self) -> bytes:
-        return gzip.compress(self.content, compresslevel=5, mtime=0)
-
-
-def send(request: Request, body: Body, **more: str) -> Response:
+def send(request: Request, body: Body, status: int = 200) -> Response:
     """Compressed where the client takes that, and 304 where it has these bytes."""
-    asked = request.headers
-    headers = {"etag": f"W/{body.etag}", "cache-control": body.cache_control, **more}
-    headers["vary"] = "Accept-Encoding"
-    if body.etag in asked.get("if-none-match", ""):
+    headers = {
+        "etag": f"W/{body.etag}",
+        "cache-control": body.cache_control,
+        "vary": "Accept-Encoding",
+    }
+    if body.etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
-    if "gzip" in asked.get("accept-encoding", ""):
+    if "gzip" in request.headers.get("accept-encoding", ""):
         headers["content-encoding"] = "gzip"
-        return Response(body.gzipped, headers=headers, media_type=body.media_type)
-    return Response(body.content, headers=headers, media_type=body.media_type)
+        return Response(body.gzipped, status, headers, body.media_type)
+    return Response(body.content, status, headers, body.media_type)
+
+
+def redirect(request: Request, path: str) -> Response:
+    return RedirectResponse(context.prefix(request) + path, 303)
+
+
+def set_cookie(
+    request: Request, response: Response, name: str, value: str | None, *, path: str, seconds: int
+) -> None:
+    """Unreadable by scripts, and sent only under `path`. With no value, the cookie is deleted."""
+    response.set_cookie(
+        name,
+        value or "",
+        max_age=seconds if value else 0,
+        path=context.prefix(request) + path,
+        httponly=True,
+        samesite="lax",
+        secure=context.site(request).startswith("https:"),
+    )
+
+
+def media_type(name: str) -> str:
+    """The type under which a file that someone brought is served."""
+    guessed, encoding = mimetypes.guess_type(name)
+    # As JavaScript, a download could be loaded by a page under the site's own policy.
+    if not guessed or encoding or "script" in guessed:
+        return "application/octet-stream"
+    return guessed
 
 
 def attachment(name: str) -> dict[str, str]:
@@ -49,28 +69,45 @@ def attachment(name: str) -> dict[str, str]:
 
 
 def download(request: Request, body: Body, name: str) -> Response:
+    """Honours Range and ETag. Starlette does that only for files on disk."""
     headers = {"etag": body.etag, "cache-control": body.cache_control, "accept-ranges": "bytes"}
     headers |= attachment(name)
     if body.etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
-    content, status = memoryview(body.content), 200
-    wanted = re.fullmatch(r"bytes=(\d{0,18})-(\d{0,18})", request.headers.get("range", ""))
-    if wanted and any(wanted.groups()) and request.headers.get("if-range", body.etag) == body.etag:
-        size, (first, last) = len(content), wanted.groups()
-        start = int(first) if first else max(size - int(last), 0)
-        end = min(int(last) + 1, size) if first and last else size
-        if start >= end:
-            request.state.headers = {"content-range": f"bytes */{size}"}
+    content = memoryview(body.content)
+    size = len(content)
+    status = 200
+    part = _asked_range(request, body)
+    if part is not None:
+        if not part:
+            request.state.error_headers = {"content-range": f"bytes */{size}"}
             raise Refusal("bad_range", f"{name} has {size:,} bytes, and that range holds none.")
-        content, status = content[start:end], 206
-        headers["content-range"] = f"bytes {start}-{end - 1}/{size}"
+        content = content[part.start : part.stop]
+        status = 206
+        headers["content-range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
     if len(content) <= CHUNK:
         return Response(content, status, headers, body.media_type)
     headers["content-length"] = str(len(content))
     return StreamingResponse(_chunks(content), status, headers, body.media_type)
 
 
+def _asked_range(request: Request, body: Body) -> range | None:
+    """The bytes that the client wants, or None for the whole body."""
+    asked = re.fullmatch(r"bytes=(\d{0,18})-(\d{0,18})", request.headers.get("range", ""))
+    if not asked or request.headers.get("if-range", body.etag) != body.etag:
+        return None
+    first, last = asked.groups()
+    size = len(body.content)
+    if first and last:
+        return range(int(first), min(int(last) + 1, size))
+    if first:
+        return range(int(first), size)
+    if last:
+        return range(max(size - int(last), 0), size)
+    return None
+
+
 async def _chunks(content: memoryview) -> AsyncIterator[memoryview]:
-    # So that a slow client holds one chunk, not a copy of the file.
+    # A slow client then holds one chunk, and not a copy of the file.
     for start in range(0, len(content), CHUNK):
         yield content[start : start + CHUNK]

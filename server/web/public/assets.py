@@ -1,62 +1,54 @@
 """Files that ship with Labboard: the pages' styles, scripts and icon, and the self-check."""
 
-from functools import cache
-from importlib.resources import files
-from pathlib import PurePath
+import os
+from pathlib import Path
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.staticfiles import PathLike, StaticFiles
+from starlette.types import Scope
 
-from scoring.refusal import Refusal
 from server.display import templating
-from server.web.http import rendering, replies
-from server.web.http.replies import Body
+from server.web.http import replies
+from server.web.http.cache import COMPRESSION_LEVEL
 
 router = APIRouter()
-TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
 FOR_GOOD = "public, max-age=31536000, immutable"
 
 
-@router.get("/static/{name}")
-async def static(request: Request, name: str) -> Response:
-    if name not in templating.static_files():
-        raise Refusal("not_found", f"There is no static file {name[:80]!r}.")
-    current = request.query_params.get("v") == templating.version(name)
-    return replies.send(request, _static(name, FOR_GOOD if current else "no-cache"))
+class _Files(StaticFiles):
+    """Browsers keep a file for good if its link names its version, and otherwise ask each time."""
+
+    def file_response(
+        self, full_path: PathLike, stat_result: os.stat_result, scope: Scope, status_code: int = 200
+    ) -> Response:
+        response = super().file_response(full_path, stat_result, scope, status_code)
+        file = Path(full_path)
+        current = Request(scope).query_params.get("v") == templating.version(file)
+        response.headers["cache-control"] = FOR_GOOD if current else "no-cache"
+        if file.suffix == ".js":
+            # Windows may guess text/plain, which a browser refuses to run.
+            response.headers["content-type"] = "text/javascript; charset=utf-8"
+        return response
+
+
+_static = _Files(directory=templating.STATIC)
+_self_check = _Files(packages=[("lab_materials", "self_check")])
+
+
+def mount(app: FastAPI) -> None:
+    for path, files in {"/static": _static, "/self-check": _self_check}.items():
+        app.mount(path, GZipMiddleware(files, compresslevel=COMPRESSION_LEVEL))
 
 
 @router.get("/favicon.ico")
 async def icon(request: Request) -> Response:
-    return await static(request, "icon.svg")
+    return await _static.get_response("icon.svg", request.scope)
 
 
 @router.get("/self-check")
 async def self_check(request: Request) -> Response:
-    if not request.scope["raw_path"].endswith(b"/"):  # its links are relative to the folder
-        return rendering.redirect(request, "/self-check/")
-    return await self_check_file(request, "index.html")
-
-
-@router.get("/self-check/{name}")
-async def self_check_file(request: Request, name: str) -> Response:
-    if name not in _self_check():
-        raise Refusal("not_found", f"The self-check has no file {name[:80]!r}.")
-    return replies.send(request, _self_check()[name])
-
-
-@cache
-def _static(name: str, cache_control: str) -> Body:
-    return Body(templating.static_files()[name], TYPES[PurePath(name).suffix], cache_control)
-
-
-@cache
-def _self_check() -> dict[str, Body]:
-    return {
-        file.name: Body(file.read_bytes(), media_type)
-        for file in (files("lab_materials") / "self_check").iterdir()
-        if (media_type := TYPES.get(PurePath(file.name).suffix))
-    }
+    # Its links are relative, so the address in the browser must end in a slash.
+    if not request.scope["raw_path"].endswith(b"/"):
+        return replies.redirect(request, "/self-check/")
+    return await _self_check.get_response("index.html", request.scope)

@@ -10,8 +10,7 @@ from server.display import plots
 from server.publications import reports
 from server.uploads import corrections as groups
 from server.views import visible
-from server.web.http import auth, context, errors, rendering
-from server.web.public import remembered
+from server.web.http import auth, context, errors, rendering, replies
 
 router = APIRouter()
 Text = Annotated[str, Form()]
@@ -24,38 +23,40 @@ def group(request: Request, slug: str) -> Response:
 
 @router.post("/challenges/{slug}/key")
 async def paste_a_key(request: Request, slug: str, key: Text = "") -> Response:
-    auth.require_same_origin(request)
+    key = key.strip()
     try:
-        await run_in_threadpool(visible.own_group, context.course(request), slug, key.strip())
+        await run_in_threadpool(visible.own_group, context.course(request), slug, key)
     except Refusal as error:
-        refusal = await errors.counted(request, error)
+        refusal = await errors.record(request, error)
         return await run_in_threadpool(_page, request, slug, refusal)
-    response = rendering.redirect(request, f"/challenges/{slug}/group")
-    return remembered.keep(request, response, slug, key.strip())
+    response = replies.redirect(request, f"/challenges/{slug}/group")
+    auth.remember_key(request, response, slug, key)
+    return response
 
 
 @router.post("/challenges/{slug}/forget")
 async def forget_the_key(request: Request, slug: str) -> Response:
-    auth.require_same_origin(request)
-    await context.catalog(request).get(slug)
-    return remembered.keep(request, rendering.redirect(request, f"/challenges/{slug}"), slug, None)
+    await context.cache(request).get(slug)  # This refuses a slug that does not exist.
+    response = replies.redirect(request, f"/challenges/{slug}")
+    auth.remember_key(request, response, slug, None)
+    return response
 
 
 @router.post("/challenges/{slug}/choice")
 def choose_an_upload(request: Request, slug: str, upload: Text = "") -> Response:
-    auth.require_same_origin(request)
     try:
-        groups.choose(context.course(request), slug, remembered.key(request), upload or None)
+        groups.choose(context.course(request), slug, auth.remembered_key(request), upload or None)
     except Refusal as refusal:
         return _page(request, slug, refusal)
-    return rendering.redirect(request, f"/challenges/{slug}/group")
+    return replies.redirect(request, f"/challenges/{slug}/group")
 
 
 def _page(request: Request, slug: str, refusal: Refusal | None = None) -> Response:
     course = context.course(request)
     about = visible.about(course.current(slug), context.site(request))
-    visitor = remembered.visitor(request, slug, remembered.key(request))
-    report, no_report = None, None
+    visitor = auth.visitor(request, slug, auth.remembered_key(request))
+    report = None
+    no_report = None
     if visitor.group and visitor.group.report_ready:
         try:
             report = reports.report(course, slug, visitor.key)
@@ -72,4 +73,5 @@ def _page(request: Request, slug: str, refusal: Refusal | None = None) -> Respon
         no_report=no_report,
         plots=plots,
     )
-    return remembered.keep(request, response, slug, visitor.key)
+    auth.remember_key(request, response, slug, visitor.key)
+    return response

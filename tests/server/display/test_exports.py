@@ -2,6 +2,8 @@ import csv
 import html
 import io
 import re
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -44,8 +46,6 @@ def test_baselines_stand_in_their_place_with_no_rank():
     ]
 
 
-@pytest.mark.parametrize(
-    ("value", "text"), [(0.5, "0.50000"), (12345.0, "12345"), (1e-7, "1.0000e-07"), (None, "")]
-)
-def test_numbers_show_five_digits(value, text):
-    assert exports.number(value) == text
+def test_only_html_imports_jinja():
+    code = "import sys, server.display.exports as e; e.table('', [], 'csv'); print(*sys.modules)"
+    assert "jinja2" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -1,7 +1,16 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from server.display import words
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(0.5, "0.50000"), (12345.0, "12345"), (1e-7, "1.0000e-07"), (None, "")]
+)
+def test_numbers_show_five_digits(value, text):
+    assert words.number(value) == text
 
 
 def test_a_message_is_escaped_once_and_its_backticks_mark_code():

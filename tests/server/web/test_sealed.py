@@ -11,11 +11,11 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from fastapi.routing import iter_route_contexts
 
 from server.settings import Settings
 from server.web.app import build
 from tests.harness import ROWS, Site, bearer, guess, labels, npy, write_folder
+from tests.server.web.routes import routes
 
 Y = labels()
 PUBLIC = np.arange(ROWS) % 3 == 0
@@ -39,12 +39,12 @@ def solution(y):
 
 
 def requests(ids):
-    for route in iter_route_contexts(build(Settings()).routes):
+    for route in routes(build(Settings())):
         names = re.findall(r"{(\w+)", route.path)
         unknown = [*NAMES, "instructor/solution.html", "otter", "1", *ids]
         for values in itertools.product(*(VALUES.get(name, unknown) for name in names)):
-            path = route.path_format.format(**dict(zip(names, values, strict=True)))
-            yield from itertools.product(sorted(route.methods), (path + q for q in QUERIES))
+            path = route.path.format(**dict(zip(names, values, strict=True)))
+            yield from ((route.method, path + query) for query in QUERIES)
 
 
 def walk(site, key, ids):
@@ -89,7 +89,8 @@ def pair(tmp_path, other_labels, **rules):
     second = Site(shutil.copytree(first.folder, tmp_path / "second"), throttle=0)
     folder = write_folder(tmp_path / "b", "lab", files=FILES | solution(other_labels), **rules)
     second.run("add", folder, "--rescore")
-    walks, scores = [], []
+    walks = []
+    scores = []
     for site in (first, second):
         with closing(sqlite3.connect(site.folder / "labboard-data/labboard.sqlite")) as database:
             scores.append(database.execute("SELECT score FROM uploads ORDER BY id").fetchall())

@@ -31,7 +31,8 @@ def test_a_link_signs_in_once_with_a_safe_cookie(server):
     ],
 )
 def test_a_form_from_another_site_does_nothing(server, headers, status):
-    slug, (_, cookie) = server.create(), sign_in(server)
+    slug = server.create()
+    _, cookie = sign_in(server)
     reply = server.http.post(f"/admin/challenges/{slug}/publications", headers=cookie | headers)
     server.http.cookies.clear()
     assert reply.status_code == status
@@ -53,9 +54,24 @@ def test_every_instructor_route_refuses_a_stranger_and_a_group(server):
         assert server.http.request(method, path, headers=bearer(key)).status_code == 403, path
 
 
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [
+        (f"Bearer {TOKEN}", 200),
+        (f"bearer  {TOKEN}", 200),
+        (TOKEN, 200),
+        ("Bearer", 401),
+        (f"Basic {TOKEN}", 401),
+    ],
+)
+def test_the_header_is_read_leniently(server, header, status):
+    assert server.http.get("/api/audit", headers={"authorization": header}).status_code == status
+
+
 def test_rotating_the_token_ends_the_old_one_and_every_sign_in(tmp_path):
     with Site(tmp_path, admin_token=None).start() as site:
-        old, (_, cookie) = site.run("admin-token").stdout.strip(), sign_in(site)
+        old = site.run("admin-token").stdout.strip()
+        _, cookie = sign_in(site)
         assert site.http.get("/metrics", headers=bearer(old)).status_code == 200
         new = site.run("admin-token", "--rotate").stdout.strip()
         assert site.http.get("/metrics", headers=bearer(old)).status_code == 403

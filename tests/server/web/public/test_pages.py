@@ -3,7 +3,6 @@
 import html
 import json
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ import httpx
 import pytest
 
 from tests.harness import TOKEN, Site, eventually, guess, labels, npy
+from tests.postgres import free_port
 
 Y = labels()
 AS_A_BROWSER = {"accept": "text/html"}
@@ -137,23 +137,26 @@ def test_cached_pages_follow_the_clock(server, client):
 
 def test_every_address_keeps_to_the_sub_path(tmp_path):
     with Site(tmp_path, base_url="http://course.invalid/lab") as site:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        site.start(port=port)
+        site.start(port=free_port())
         slug = site.create(files={"README.md": b"[x](files/x.txt)", "files/x.txt": b"x"})
         site.upload(slug, "otter", guess(Y))
         site.act(slug, "publications")
         signed_in = site.http.post("/lab/admin/login", data={"token": TOKEN})
         assert signed_in.headers["location"] == "/lab/admin"
-        seen, waiting = set(), {"/lab/"}
+        seen = set()
+        waiting = {"/lab/"}
         while waiting:
-            seen.add(path := waiting.pop())
+            path = waiting.pop()
+            seen.add(path)
             reply = site.http.get(path)
             assert reply.status_code == 200, path
             if "/self-check" in path or "content-disposition" in reply.headers:
                 continue
+            if "/vendor/" in path:  # A browser test holds Swagger UI to the sub-path.
+                continue
             for kind, link in re.findall(r' (href|src|\w*action)="([^"#]+)', reply.text):
                 link = html.unescape(link).removeprefix("http://course.invalid")
                 assert link.startswith("/lab/"), (path, link)
-                waiting |= {link} - seen if "action" not in kind else set()
+                if "action" not in kind and link not in seen:
+                    waiting.add(link)
         assert len(seen) > 30

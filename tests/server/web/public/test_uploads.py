@@ -50,7 +50,7 @@ def test_curl_uploads_through_to_a_ranked_row(server, lab, how):
 
 
 @pytest.mark.parametrize(
-    ("slip", "mend"),
+    ("slip", "remedy"),
     [
         ("-F file=pred_otter.npy {url}", "curl -F file=@pred_otter.npy {url}"),
         ("-d @pred_otter.npy {url}", "curl -F file=@pred_otter.npy {url}"),
@@ -62,12 +62,12 @@ def test_curl_uploads_through_to_a_ranked_row(server, lab, how):
         ("-T pred_otter.npy {url}", "curl -T pred_otter.npy {url}/"),
     ],
 )
-def test_a_slip_with_curl_prints_a_command_that_works(server, lab, slip, mend):
+def test_a_slip_with_curl_prints_a_command_that_works(server, lab, slip, remedy):
     slug, url = lab
     names = {"url": url, "page": f"{server.url}/challenges/{slug}"}
     message = curl(server, slip.format(**names))["error"]["message"]
-    assert mend.format(**names) in message
-    assert curl(server, mend.format(**names).removeprefix("curl "))["new"]
+    assert remedy.format(**names) in message
+    assert curl(server, remedy.format(**names).removeprefix("curl "))["new"]
 
 
 @pytest.mark.parametrize(
