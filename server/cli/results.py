@@ -72,8 +72,8 @@ def import_(slug: Slug, path: Annotated[Path, typer.Argument(exists=True)]) -> N
     """Submit a folder, or a Gradescope, Canvas or Moodle zip. It can be repeated."""
     from server.platforms import imports
 
-    with opened() as course:
-        imported = imports.from_path(course, slug, path, progress())
+    with opened() as course, progress() as report:
+        imported = imports.from_path(course, slug, path, report)
     show(imported.message)
     _report(imported.lines)
 
@@ -93,7 +93,8 @@ def score(
     from server.platforms import offline
 
     kind = exports.kind_of(output) if output else ""
-    scored = offline.score(y_test, paths, metric, progress())
+    with progress() as report:
+        scored = offline.score(y_test, paths, metric, report)
     if full and not output:
         show_table(scored.grades)
     else:
