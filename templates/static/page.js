@@ -49,7 +49,9 @@ const labboard = {
   };
 
   const timeLeft = (seconds) => {
-    const [days, hours, minutes] = [seconds / 86400, seconds / 3600, seconds / 60].map(Math.floor);
+    const days = Math.floor(seconds / 86400);
+    const hours = Math.floor(seconds / 3600);
+    const minutes = Math.floor(seconds / 60);
     if (days >= 2) return `${days} days`;
     if (hours) return `${hours} h ${minutes % 60} min`;
     return minutes ? `${minutes} min` : `${Math.floor(seconds)} s`;
@@ -90,9 +92,9 @@ const labboard = {
       getSelection().selectAllChildren(source);
       copied = document.execCommand("copy");
     }
-    const label = (button.dataset.label ??= button.textContent);
+    button.dataset.label ??= button.textContent;
     button.textContent = copied ? "Copied" : "Press Ctrl+C";
-    setTimeout(() => (button.textContent = label), 2000);
+    setTimeout(() => (button.textContent = button.dataset.label), 2000);
   });
 
   for (const step of [showTimes, countDown, filter, labboard.mine]) {

@@ -15,7 +15,8 @@ def served(tmp_path_factory):
 def open_page(browser, served):
     """Opens a browser profile of its own. A script's error, a breach of the pages' policy or a
     request to another host fails the test."""
-    contexts, faults = [], []
+    contexts = []
+    faults = []
 
     def heard(message):
         # Refusals are replies with a 4xx, which the browser also reports.
@@ -27,7 +28,8 @@ def open_page(browser, served):
             faults.append(request.url)
 
     def open_page(path, instructor=False, **options):
-        contexts.append(context := browser.new_context(base_url=served.url, **options))
+        context = browser.new_context(base_url=served.url, **options)
+        contexts.append(context)
         if instructor:
             assert context.request.post("/admin/login", form={"token": TOKEN}).ok
         page = context.new_page()

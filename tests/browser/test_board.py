@@ -50,7 +50,8 @@ def test_earlier_rounds_stay_viewable_on_the_projector_too(served, open_page):
 def test_a_board_of_300_weighs_under_100_kb_and_leads_to_my_row(served, open_page):
     slug = served.create()
     for n in range(300):
-        name, estimate = f"group number {n}", 0.3 + n / 997
+        name = f"group number {n}"
+        estimate = 0.3 + n / 997
         key = served.upload(slug, name, guess(Y, 2 - n / 200, n), estimate=estimate).json()["key"]
     served.act(slug, "publications")
     page = open_page(f"/challenges/{slug}/leaderboard")

@@ -103,6 +103,8 @@ def test_a_page(served, open_page, keys, path):
     if path.endswith("/leaderboard"):  # so that the reader's row is marked
         page.goto(path.removesuffix("/leaderboard"))
     assert page.goto(path).status == (404 if path == "/nothing" else 200)
+    if path == "/docs":  # A script draws most of this page.
+        reads(page, "/healthz")
     check(page)
     for link in set(page.evaluate("[...document.links].filter(a => !a.hidden).map(a => a.href)")):
         address, anchor = urldefrag(link)

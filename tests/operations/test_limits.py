@@ -163,7 +163,9 @@ def test_a_flood_of_new_codenames_is_throttled_and_a_key_still_works(tmp_path):
 
 def wrong_secrets(slug):
     """For each route that takes a key or a token, a request with a wrong one."""
-    api, page, file = f"/api/challenges/{slug}", f"/challenges/{slug}", {"file": ("p.npy", FILE)}
+    api = f"/api/challenges/{slug}"
+    page = f"/challenges/{slug}"
+    file = {"file": ("p.npy", FILE)}
     wrong = {"headers": bearer("wrong")}
     return [
         ("POST", f"{api}/submissions", {"files": file, **wrong}),

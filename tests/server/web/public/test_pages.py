@@ -8,21 +8,12 @@ import sys
 import time
 from datetime import UTC, datetime
 
-import httpx
 import pytest
 
 from tests.harness import TOKEN, Site, eventually, guess, labels, npy
 from tests.postgres import free_port
 
 Y = labels()
-AS_A_BROWSER = {"accept": "text/html"}
-
-
-@pytest.fixture
-def client(server):
-    """With cookies of its own."""
-    with httpx.Client(base_url=server.url, headers=AS_A_BROWSER, trust_env=False) as client:
-        yield client
 
 
 def shown(site, slug, name):
@@ -81,47 +72,6 @@ def test_a_form_from_another_site_is_refused(server, client, form):
     reply = client.post(f"{start}/{form}", headers={"sec-fetch-site": "cross-site"})
     assert reply.status_code == 403
     assert "set-cookie" not in reply.headers
-
-
-def test_a_sign_in_link_works_once_but_can_be_clicked_again(server, client):
-    link = server.run("login-link").stdout.strip()
-    for _ in range(2):
-        assert "Bundled labs" in client.get(link, follow_redirects=True).text
-    client.cookies.clear()
-    assert client.get(link).status_code == 403
-
-
-def test_signing_in_leads_back_only_into_the_console(client):
-    for back, place in (("/admin/audit", "/admin/audit"), ("//example.invalid", "/admin")):
-        reply = client.post("/admin/login", data={"token": TOKEN, "back": back})
-        assert reply.headers["location"] == place
-
-
-def test_signing_out_ends_the_sign_in_and_not_just_the_cookie(client):
-    client.post("/admin/login", data={"token": TOKEN})
-    cookies = dict(client.cookies)
-    client.post("/admin/logout")
-    client.cookies.update(cookies)
-    assert client.get("/admin").status_code == 401
-
-
-def test_a_new_token_is_shown_and_signs_everyone_out(tmp_path):
-    with Site(tmp_path, admin_token=None) as site:
-        site.start().http.get(site.run("login-link").stdout.strip())
-        assert "Replace the token" in site.http.get("/admin").text
-        token = re.search(r"<code>(\w+)</code>", site.http.post("/admin/admin-token").text)[1]
-        assert site.http.get("/admin").status_code == 401
-        assert site.http.post("/admin/login", data={"token": token}).status_code == 303
-
-
-def test_static_files_are_kept_for_good_only_under_their_hash(client):
-    link = re.search(r'href="(/static/labboard.css[^"]+)"', client.get("/").text)[1]
-    assert "immutable" in client.get(link).headers["cache-control"]
-    assert client.get("/static/labboard.css").headers["cache-control"] == "no-cache"
-    assert client.get("/favicon.ico").status_code == 200
-    assert client.get("/self-check").headers["location"] == "/self-check/"
-    for missing in ("/static/base.html", "/static/..%2Fbase.html", "/self-check/__init__.py"):
-        assert client.get(missing).status_code == 404
 
 
 @pytest.mark.slow

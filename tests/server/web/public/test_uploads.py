@@ -1,12 +1,17 @@
+import asyncio
 import json
 import socket
+import tempfile
 import urllib.error
 import urllib.request
 
+import httpx
 import numpy as np
 import pytest
+from fastapi import Request
 from sklearn.metrics import log_loss
 
+from server.web.public import uploads
 from tests.harness import ROWS, TOKEN, bearer, guess, labels, npy, problem
 
 Y = labels()
@@ -208,3 +213,17 @@ def test_a_public_sample_file_recovers_no_key(server):
 def test_a_dry_run_says_when_a_key_will_be_needed(server):
     reply = server.upload(server.create(enrolment="invite"), "otter", guess(Y), dry_run="true")
     assert problem(reply) == (401, "key_required")
+
+
+def test_a_large_file_in_a_form_is_never_spooled_to_disk(monkeypatch):
+    """This rests on an attribute of Starlette's parser, which a new version may change."""
+    monkeypatch.delattr(tempfile.SpooledTemporaryFile, "rollover")
+    data = bytes(3_000_000)
+    form = httpx.Request("POST", "http://localhost", files={"file": ("pred_otter.npy", data)})
+
+    async def receive():
+        return {"type": "http.request", "body": form.read()}
+
+    headers = [(b"content-type", form.headers["content-type"].encode())]
+    request = Request({"type": "http", "headers": headers}, receive)
+    assert asyncio.run(uploads._read_form(request, "lab", {})) == (data, "pred_otter.npy")
