@@ -47,7 +47,7 @@ def show(text: str) -> None:
 def show_table(rows: Sequence[Mapping[str, Any]]) -> None:
     if not rows:
         return
-    values = [rows[0].keys(), *(row.values() for row in rows)]
+    values = [list(rows[0]), *(list(row.values()) for row in rows)]
     lines = [["" if value is None else _harmless(str(value)) for value in line] for line in values]
     if sys.stdout.isatty():
         _draw_table(lines)

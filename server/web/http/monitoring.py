@@ -46,9 +46,7 @@ class RequestLog:
             await self.app(scope, receive, send_and_note_status)
         finally:
             seconds = time.monotonic() - began
-            # Clients make up paths, so only the route's name keeps the number of series bounded.
-            route = getattr(scope.get("route"), "name", "none")
-            _series(route, status).observe(seconds)
+            _series(_route_name(scope), status).observe(seconds)
             _write_line(scope, status, seconds)
 
 
@@ -58,6 +56,12 @@ def exposition(course: Course) -> bytes:
     for slug, count in counts.items():
         _GROUPS.labels(slug).set(count)
     return generate_latest(REGISTRY)
+
+
+def _route_name(scope: Scope) -> str:
+    """Clients make up paths, so only a route's or a mounted folder's name may label a series."""
+    name: str = scope["route"].name if "route" in scope else scope["root_path"].strip("/")
+    return name or "none"
 
 
 @cache

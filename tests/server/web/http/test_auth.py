@@ -85,9 +85,11 @@ def test_logs_and_metrics_hold_no_key_token_or_score(server):
     file = "\n".join(map(str, guess(labels())))
     receipt = server.http.post(path, files={"file": ("pred_otter.csv", file)}).json()
     link, _ = sign_in(server)
+    server.http.get("/static/icon.svg")
     metrics = server.http.get("/metrics", headers=bearer(TOKEN)).text
     assert f'labboard_groups{{challenge="{slug}"}} 1.0' in metrics
     assert 'labboard_request_seconds_count{route="upload_a_form",status="201"}' in metrics
+    assert 'labboard_request_seconds_count{route="static",status="200"}' in metrics
     assert f"POST /api/challenges/{slug}/submissions 201" in server.log
     code = httpx.URL(link.request.url).params["code"]
     for secret in (receipt["key"], TOKEN, code, "secret-code", f"{receipt['score']}\n"):
