@@ -15,8 +15,8 @@ from server.challenges import times as clock
 from server.challenges.folders import Folder
 from server.course.course import Course
 from server.publications import publishing as publications
+from server.uploads.incoming import Upload
 from server.uploads.submit import submit
-from server.uploads.upload import Upload
 
 DAY = 24 * 3600
 DAYS = 8

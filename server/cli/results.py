@@ -26,7 +26,7 @@ def publish(
     """Publish a snapshot of the board."""
     from server.people import access
     from server.publications import publishing as publications
-    from server.views import overview
+    from server.views import staff as overview
 
     with opened() as course:
         for flag in overview.flags(course, slug):
@@ -55,7 +55,7 @@ def export(slug: Slug, output: Annotated[Path, _OUTPUT], full: Full = False) -> 
     """Write the public board, or the grade sheet, to one file."""
     from server.display import exports
     from server.grading import sheet as grades
-    from server.views import visible
+    from server.views import public as visible
 
     kind = exports.kind_of(output)
     with opened() as course:

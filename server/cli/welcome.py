@@ -6,7 +6,7 @@ import socket
 from server.cli.terminal import command, show
 from server.course.course import Course
 from server.people import access
-from server.views import overview
+from server.views import staff as overview
 
 SAMPLE = "pred_sample.npy"
 

@@ -12,7 +12,7 @@ from server.challenges.challenge import read_upload
 from server.course.course import Course
 from server.platforms import intake
 from server.uploads.corrections import find_upload
-from server.views import overview
+from server.views import staff as overview
 
 
 def sheet(course: Course, slug: str) -> list[dict[str, Any]]:

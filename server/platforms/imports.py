@@ -22,10 +22,10 @@ from server.platforms.grouping import Grouping, Known, Placement
 from server.platforms.handins import Export, open_export
 from server.platforms.intake import Line, Progress, Valid
 from server.store.tables import groups, imported, uploads
+from server.uploads.incoming import Upload, Vouched, stored_name
 from server.uploads.standing import COUNTED_ID
 from server.uploads.submit import submit
-from server.uploads.upload import Upload, Vouched, stored_name
-from server.views import overview
+from server.views import staff as overview
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from server.course import audit
 from server.course.course import Course, reopen, revise
 from server.store.tables import groups, publications, uploads
 from server.uploads.standing import COUNTED_ID
-from server.views import visible
+from server.views import public as visible
 
 GRACE_SECONDS = 60  # lets every upload that arrived in time reach the disk
 

@@ -15,7 +15,7 @@ from server.challenges.challenge import read_values
 from server.course.course import Course
 from server.groups import keys
 from server.store.tables import publications, uploads
-from server.views import visible
+from server.views import public as visible
 
 
 class Attempt(BaseModel):

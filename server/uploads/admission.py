@@ -15,7 +15,7 @@ from server.challenges.challenge import Challenge
 from server.groups import codenames, keys
 from server.store.tables import groups, uploads
 from server.store.tables import keys as keys_table
-from server.uploads.upload import Upload
+from server.uploads.incoming import Upload
 
 RECOVERY_SECONDS = 600
 MAX_RECOVERED_KEYS = 20

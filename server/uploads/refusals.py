@@ -12,7 +12,7 @@ from server.course.course import Course
 from server.groups import keys
 from server.store.tables import challenges, new_id, refusals
 from server.uploads import admission
-from server.uploads.upload import Upload, stored_name
+from server.uploads.incoming import Upload, stored_name
 
 KEPT = 20_000
 

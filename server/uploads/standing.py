@@ -13,7 +13,7 @@ from scoring.metrics import Floats
 from server.challenges.challenge import Challenge, read_upload, read_values
 from server.course.course import touch_board
 from server.store.tables import groups, uploads
-from server.uploads.upload import Upload, score
+from server.uploads.incoming import Upload, score
 
 COUNTED_ID = func.coalesce(groups.c.chosen_id, groups.c.leading_id)
 

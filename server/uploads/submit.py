@@ -12,9 +12,9 @@ from server.course.course import SET_CHALLENGE, Course, touch_board
 from server.groups import keys
 from server.store.tables import challenges, groups, imported, new_id, upload_files, uploads
 from server.uploads import admission, receipts, standing
+from server.uploads.incoming import Remarks, Scored, Upload, remarks, score, stored_name
 from server.uploads.receipts import Receipt
 from server.uploads.standing import Step
-from server.uploads.upload import Remarks, Scored, Upload, remarks, score, stored_name
 
 MAX_HELD = 5  # for each codename
 

@@ -10,7 +10,7 @@ from scoring.read.arrays import is_array
 from scoring.refusal import Refusal
 from server.challenges import folders
 from server.challenges.rules import Rules
-from server.uploads.upload import stored_name
+from server.uploads.incoming import stored_name
 
 _FILE = {"type": "string", "format": "binary"}
 _FIELDS: dict[str, Any] = {

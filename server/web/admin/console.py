@@ -9,7 +9,8 @@ from scoring.refusal import Refusal
 from server.challenges import folders
 from server.display import board_view
 from server.publications import publishing as publications
-from server.views import overview, visible
+from server.views import public as visible
+from server.views import staff as overview
 from server.web.admin import actions, routing, settings_form
 from server.web.http import context, rendering
 

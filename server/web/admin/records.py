@@ -9,7 +9,9 @@ from scoring.board import Board
 from server.display import exports
 from server.grading import sheet as grades
 from server.publications import publishing as publications
-from server.views import downloads, overview, visible
+from server.views import downloads
+from server.views import public as visible
+from server.views import staff as overview
 from server.web.admin import routing
 from server.web.http import context, monitoring, replies
 

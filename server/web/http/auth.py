@@ -10,7 +10,7 @@ from fastapi.security import HTTPBearer
 from scoring.refusal import Refusal
 from server.course import audit
 from server.people import access
-from server.views import visible
+from server.views import public as visible
 from server.web.http import context, replies
 
 KEY_COOKIE = "labboard_key"

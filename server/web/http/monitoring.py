@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollec
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from server.course.course import Course
-from server.views import overview
+from server.views import staff as overview
 
 CLIENT_HUNG_UP = 499  # the status of a request that got no reply
 REGISTRY = CollectorRegistry()

@@ -8,7 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 from server.course.health import try_writing
 from server.publications import reports
 from server.uploads import corrections as groups
-from server.views import downloads, visible
+from server.views import downloads
+from server.views import public as visible
 from server.web.http import context, replies
 from server.web.http.auth import GroupKey
 from server.web.http.cache import Body

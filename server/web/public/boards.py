@@ -9,7 +9,7 @@ from scoring.board import Board
 from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge
 from server.display import board_view, exports
-from server.views import visible
+from server.views import public as visible
 from server.web.http import context, rendering, replies
 from server.web.http.cache import Body
 

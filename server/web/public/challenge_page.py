@@ -9,7 +9,8 @@ from fastapi.concurrency import run_in_threadpool
 from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge
 from server.uploads.receipts import Rehearsal
-from server.views import downloads, visible
+from server.views import downloads
+from server.views import public as visible
 from server.web.http import auth, context, errors, rendering, replies
 from server.web.http.cache import Body, CachedChallenge
 from server.web.public import uploads

@@ -9,7 +9,7 @@ from scoring.refusal import Refusal
 from server.display import plots
 from server.publications import reports
 from server.uploads import corrections as groups
-from server.views import visible
+from server.views import public as visible
 from server.web.http import auth, context, errors, rendering, replies
 
 router = APIRouter()

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from server.views import visible
+from server.views import public as visible
 from server.web.http import context, rendering
 
 router = APIRouter()

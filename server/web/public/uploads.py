@@ -13,8 +13,8 @@ from scoring.refusal import Refusal
 from scoring.wording import printable
 from server.challenges.challenge import Challenge
 from server.uploads import submit
+from server.uploads.incoming import Upload
 from server.uploads.receipts import Receipt, Rehearsal
-from server.uploads.upload import Upload
 from server.web.http import body_limits, context
 from server.web.http.auth import GroupKey
 

@@ -8,9 +8,10 @@ from server.authoring import installing as challenges
 from server.challenges.folders import Folder
 from server.challenges.rules import check
 from server.uploads import corrections as groups
+from server.uploads.incoming import Upload
 from server.uploads.submit import MAX_HELD, submit
-from server.uploads.upload import Upload
-from server.views import overview, visible
+from server.views import public as visible
+from server.views import staff as overview
 from tests.harness import guess, labels, npy
 
 Y = labels()
