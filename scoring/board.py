@@ -1,7 +1,7 @@
 """A board: all that the public may see of a challenge's results, and nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 DIGITS = 5  # A score at full precision gives labels away.
@@ -12,7 +12,7 @@ def shown(score: float) -> float:
     return float(f"{score:.{DIGITS}g}")
 
 
-def places(scores: Sequence[float], higher_is_better: bool) -> list[tuple[int, int]]:
+def places(scores: Sequence[float], *, higher_is_better: bool) -> list[tuple[int, int]]:
     """(index, rank) of each shown score, best first. Ties share a rank and keep their order."""
     order = sorted(range(len(scores)), key=scores.__getitem__, reverse=higher_is_better)
     ranks: dict[float, int] = {}
@@ -66,3 +66,25 @@ class Board:
     published_at: str | None = None  # ISO 8601, in the challenge's zone
     optimism: float | None = None  # the median by which guesses were better than results
     progress: tuple[DayBest, ...] = ()
+
+
+def live_entries(
+    leaders: Sequence[tuple[str, float, float | None]], *, higher_is_better: bool
+) -> tuple[Entry, ...]:
+    """Rank each group's codename, shown public score and guess, given in order of upload."""
+    entries = []
+    for index, rank in places([leader[1] for leader in leaders], higher_is_better=higher_is_better):
+        codename, score, estimate = leaders[index]
+        entries.append(Entry(rank, codename, score, estimate and shown(estimate)))
+    return tuple(entries)
+
+
+def with_public_places(entries: Sequence[Entry], live: Sequence[Entry]) -> tuple[Entry, ...]:
+    """A publication's entries, each with where its group stood on the live board, if anywhere."""
+    before = {entry.codename: entry for entry in live}
+    placed = []
+    for entry in entries:
+        if public := before.get(entry.codename):
+            entry = replace(entry, public_rank=public.rank, public_score=public.score)
+        placed.append(entry)
+    return tuple(placed)

@@ -17,7 +17,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     admin_token: SecretStr | None = None
     base_url: str | None = None
-    throttle: int = Field(default=600, ge=0)  # lets in a hall of 500 behind one address
+    throttle: int = Field(default=600, ge=0)  # This lets in a hall of 500 behind one address.
     trusted_proxies: str = ""
 
     @field_validator("base_url")

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from lab_materials import LABS
 from scoring.refusal import Refusal
-from server.authoring import installing as challenges
+from server.authoring import installing
 from server.challenges import folders
 from server.challenges.folders import Folder
 from server.challenges.rules import check
+from server.course.actors import Actor
 from server.course.course import Course
 from server.people import access
 
@@ -23,7 +24,7 @@ def write(name: str, directory: Path) -> None:
     if name not in LABS:
         raise Refusal("not_found", f"There is no lab {name[:80]!r}. The labs: {', '.join(LABS)}.")
     folders.claim(directory)
-    # In a process of its own, or the server would keep scikit-learn in memory for good.
+    # It runs in a process of its own, so that the server does not keep scikit-learn in memory.
     command = [sys.executable, "-P", "-m", "lab_materials", name, str(directory.resolve())]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
@@ -34,18 +35,20 @@ def make(name: str) -> Folder:
         return folders.read(Path(directory))
 
 
-def install(course: Course, name: str, slug: str | None = None) -> str:
+def install(course: Course, actor: Actor, name: str, slug: str | None = None) -> str:
+    actor.require_instructor()
     folder = make(name)
     rules = check({**folder.rules.model_dump(), "slug": slug or name}, "Settings")
-    return challenges.create(course, Folder(rules, folder.files))
+    return installing.create(course, actor, Folder(rules, folder.files))
 
 
-def install_first(course: Course) -> None:
-    """For a database with no history."""
+def install_first(course: Course, actor: Actor) -> None:
+    """A database with no history gets two labs, so that there is something to try."""
+    actor.require_instructor()
     if access.has_history(course):
         return
     with ThreadPoolExecutor() as pool:
         made = list(pool.map(make, FIRST))
     for folder in made:
-        with suppress(Refusal):  # another replica was quicker
-            challenges.create(course, folder)
+        with suppress(Refusal):  # Another replica was quicker.
+            installing.create(course, actor, folder)

@@ -35,7 +35,7 @@ def from_table(
     test_fraction: float,
 ) -> tuple[Folder, list[str]]:
     """The folder, and what the instructor should know about the split."""
-    from server.authoring.splitting import split_table  # it imports scikit-learn
+    from server.authoring.splitting import split_table  # It imports scikit-learn.
 
     split = split_table(
         table,

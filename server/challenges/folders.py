@@ -1,10 +1,12 @@
 """A challenge folder: read from disk, checked, and written back."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from scoring.metrics import METRICS, Floats
+from scoring.parts import Mask, draw_public
 from scoring.read.labels import read_labels
 from scoring.read.paths import is_litter
 from scoring.read.predictions import read_prediction
@@ -26,7 +28,7 @@ MAX_README = 1_000_000
 @dataclass(frozen=True)
 class Folder:
     rules: Rules
-    files: dict[str, bytes]  # by path, all but challenge.toml
+    files: dict[str, bytes]  # These are by path, and are all but challenge.toml.
 
     def section(self, name: str) -> dict[str, bytes]:
         start = f"{name}/"
@@ -53,13 +55,24 @@ class Folder:
                 raise Refusal(refusal.code, f"baselines/{name}: {refusal}") from None
         return values
 
+    def split(self, labels: Labels) -> Mask | None:
+        """Which rows are public in live play.
+
+        The labels seed the draw. So it is as secret as they are, and the same for `labboard add`
+        as for offline scoring.
+        """
+        if not self.rules.live:
+            return None
+        seed = int.from_bytes(hashlib.sha256(labels.y.astype("<f8").tobytes()).digest())
+        return draw_public(labels, self.rules.public_fraction, seed)
+
     def check(self) -> Labels:
         """Refuse a folder that could not be served, or would give its labels away."""
         return self._checked
 
     @cached_property
     def _checked(self) -> Labels:
-        # Kept, since `labboard add` checks before it makes a database, and the search is slow.
+        # The search is slow, and `labboard add` checks once before it makes a database.
         check_size(len(self.files), sum(map(len, self.files.values())))
         for path in self.files:
             if not belongs(path):
@@ -107,10 +120,8 @@ def read(directory: Path, sections: tuple[str, ...] = SECTIONS) -> Folder:
 
 def write(folder: Folder, directory: Path) -> None:
     claim(directory)
-    for name, data in {
-        **folder.files,
-        rules_file.FILE: rules_file.write(folder.rules).encode(),
-    }.items():
+    files = folder.files | {rules_file.FILE: rules_file.write(folder.rules).encode()}
+    for name, data in files.items():
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
         (directory / name).write_bytes(data)
     for section in ("files", "baselines"):

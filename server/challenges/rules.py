@@ -21,7 +21,7 @@ from pydantic_core import ErrorDetails
 
 from scoring.metrics import METRICS
 from scoring.refusal import Refusal
-from server.challenges import times as clock
+from server.challenges import times
 
 FILE = "challenge.toml"
 MAX_BYTES = 65_536
@@ -73,7 +73,7 @@ class Rules(BaseModel):
     deadline: datetime | None = Field(
         default=None,
         description="Later uploads are kept, flagged and not ranked.",
-        examples=[datetime.fromisoformat(clock.EXAMPLE)],
+        examples=[datetime.fromisoformat(times.EXAMPLE)],
     )
     publish_at_deadline: bool = Field(
         default=False, description="Make the final publication a minute after the deadline."
@@ -137,8 +137,8 @@ class Rules(BaseModel):
     @field_validator("opens", "deadline", mode="before")
     @classmethod
     def _is_a_moment(cls, value: object, info: ValidationInfo) -> datetime | None:
-        zone = info.data.get("timezone", "UTC")  # a wrong zone has its own message
-        return None if value is None else clock.parse(value, ZoneInfo(zone) if zone else None)
+        zone = info.data.get("timezone", "UTC")  # A wrong zone has its own message.
+        return None if value is None else times.parse(value, ZoneInfo(zone) if zone else None)
 
     @model_validator(mode="after")
     def _times_agree(self) -> Self:
@@ -171,7 +171,7 @@ class Rules(BaseModel):
         """A moment as an instructor would type it: with an offset only where it needs one."""
         wall = moment.astimezone(self.zone).replace(tzinfo=None)
         try:
-            return clock.parse(wall, self.zone if self.timezone else None).isoformat()[:19]
+            return times.parse(wall, self.zone if self.timezone else None).isoformat()[:19]
         except ValueError:
             return moment.astimezone(self.zone).isoformat()
 
@@ -195,7 +195,7 @@ def parse(data: bytes) -> Rules:
         raise Refusal(
             "bad_request",
             f'{FILE}: {error}. Each line is key = value, with text in straight "quotes"'
-            f" and times as {clock.EXAMPLE}.",
+            f" and times as {times.EXAMPLE}.",
         ) from None
 
 

@@ -7,7 +7,7 @@ EXAMPLE = "2027-02-09T21:00:00"
 
 
 def parse(value: object, zone: tzinfo | None) -> datetime:
-    """A moment that can mean only one thing. Raises ValueError with the mend."""
+    """A moment that can mean only one thing. Raises ValueError that says how to write it."""
     if isinstance(value, str):
         value = _from_text(value.strip())
     if isinstance(value, date) and not isinstance(value, datetime):
@@ -21,7 +21,8 @@ def parse(value: object, zone: tzinfo | None) -> datetime:
             f'{value} has no zone. Set timezone = "America/Los_Angeles" (or yours),'
             f" or add an offset: {value.isoformat()}-08:00"
         )
-    early, late = value.replace(tzinfo=zone, fold=0), value.replace(tzinfo=zone, fold=1)
+    early = value.replace(tzinfo=zone, fold=0)
+    late = value.replace(tzinfo=zone, fold=1)
     if early.utcoffset() != late.utcoffset():
         raise ValueError(
             f"the clocks change in {zone}, so {value} comes twice or not at all. Choose another"

@@ -1,1 +1,3 @@
-"""The command line: parse, call one function of the course, present."""
+"""The `labboard` command: each subcommand parses its arguments, calls a rule and prints.
+A subcommand imports what it needs when it runs, so that the others start fast.
+"""

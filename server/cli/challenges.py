@@ -9,6 +9,7 @@ import typer
 from lab_materials import LABS
 from scoring.refusal import Refusal
 from server.cli.terminal import command, opened, say, show
+from server.course.actors import COMMAND
 
 commands = typer.Typer()
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A challenge folder.")]
@@ -38,7 +39,8 @@ def init(
         )
     if metric and (lab or source):
         raise Refusal("bad_request", "To change that challenge's metric, edit its challenge.toml.")
-    name, first = directory.resolve().name, "Edit challenge.toml and README.md as you like"
+    name = directory.resolve().name
+    first = "Edit challenge.toml and README.md as you like"
     if lab:
         from server.authoring import labs
 
@@ -47,7 +49,7 @@ def init(
         from server.authoring.installing import as_folder
 
         with opened() as course:
-            folders.write(as_folder(course, source), directory)
+            folders.write(as_folder(course, COMMAND, source), directory)
     elif data and target:
         folder, notes = starters.from_table(
             name, data.read_bytes(), target, metric, group_by, time, test_fraction
@@ -68,12 +70,12 @@ def add(
     ] = False,
 ) -> None:
     """Create a challenge from a folder, or update it."""
-    from server.authoring import installing as challenges
+    from server.authoring import installing
     from server.challenges import folders
     from server.people import access
 
     folder = folders.read(directory)
-    folder.check()  # before a database is made for it
+    folder.check()  # A bad folder must not leave a new database behind.
     with opened(create=True) as course:
-        show(challenges.add(course, folder, rescore))
+        show(installing.add(course, COMMAND, folder, rescore=rescore))
         show(f"{access.address(course)}/challenges/{folder.rules.slug}")

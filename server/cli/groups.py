@@ -7,6 +7,7 @@ import typer
 
 from scoring.refusal import Refusal
 from server.cli.terminal import Slug, opened, say, show, show_csv
+from server.course.actors import COMMAND
 
 commands = typer.Typer()
 
@@ -25,21 +26,21 @@ def invite(
         raise Refusal("bad_request", "Give one of --count N, --roster FILE and --imported.")
     with opened() as course:
         if count:
-            show("\n".join(enrolment.invite(course, slug, count)))
+            show("\n".join(enrolment.invite(course, COMMAND, slug, count)))
         elif roster:
-            show_csv(enrolment.roster(course, slug, roster.read_bytes()))
+            show_csv(enrolment.enrol_roster(course, COMMAND, slug, roster.read_bytes()))
         else:
-            show_csv(enrolment.imported_keys(course, slug))
+            show_csv(enrolment.keys_for_imported(course, COMMAND, slug))
         say(enrolment.SHOWN_ONCE if imported else enrolment.advice(course, slug))
 
 
 @commands.command()
 def reset_key(slug: Slug, codename: str) -> None:
     """Print a new key for a group. Its old ones stop working."""
-    from server.uploads import corrections as groups
+    from server.groups import enrolment
 
     with opened() as course:
-        show(groups.reset_key(course, slug, codename))
+        show(enrolment.reset_key(course, COMMAND, slug, codename))
 
 
 @commands.command()
@@ -49,7 +50,7 @@ def extend(
     until: Annotated[str, typer.Argument(help="As 2027-02-11T21:00, in the challenge's zone.")],
 ) -> None:
     """Give one group a deadline of its own."""
-    from server.uploads import corrections as groups
+    from server.uploads import corrections
 
     with opened() as course:
-        show(groups.extend(course, slug, [codename], until))
+        show(corrections.extend(course, COMMAND, slug, [codename], until))

@@ -1,12 +1,18 @@
 """Serving, signing in, backing up."""
 
 import os
+import signal
+import sys
+import tempfile
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from scoring.wording import counted
 from server.cli.terminal import opened, say, show
+from server.course.actors import COMMAND
 
 commands = typer.Typer()
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
@@ -27,7 +33,7 @@ def serve(
     with serving.listen(host, port) as listener:
         with opened(create=True) as course:
             if not empty:
-                labs.install_first(course)
+                labs.install_first(course, COMMAND)
             to_widen = "For a class: --host 0.0.0.0 (make run HOST=0.0.0.0)."
             site = welcome.announce(course, listener, to_widen)
             welcome.first_steps(course, site)
@@ -37,20 +43,16 @@ def serve(
 @commands.command()
 def demo(port: Port = 8000) -> None:
     """Serve a throwaway course whose groups are really trained models."""
-    import signal
-    import sys
-    import tempfile
-
     from server.authoring.demo import fill
     from server.cli import welcome
     from server.web import serving
 
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the folder is removed
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # The folder is then removed.
     with serving.listen("127.0.0.1", port) as listener, tempfile.TemporaryDirectory() as folder:
         os.environ.update(LABBOARD_DATA_DIR=folder, LABBOARD_DATABASE_URL="", LABBOARD_BASE_URL="")
         with opened(create=True) as course:
             say("Training the groups' models...")
-            keys = fill(course, Path(folder))
+            keys = fill(course, COMMAND, Path(folder))
             site = welcome.announce(course, listener)
         show("\nTo see a group's page and report, paste its key:")
         for slug, (codename, key) in keys.items():
@@ -64,7 +66,7 @@ def login_link() -> None:
     from server.people import access
 
     with opened() as course:
-        show(access.login_link(course))
+        show(access.login_link(course, COMMAND))
 
 
 @commands.command()
@@ -75,7 +77,9 @@ def admin_token(
     from server.people import access
 
     with opened() as course:
-        show(access.rotate_token(course) if rotate else access.admin_token(course))
+        show(
+            access.rotate_token(course, COMMAND) if rotate else access.admin_token(course, COMMAND)
+        )
 
 
 @commands.command()
@@ -90,8 +94,6 @@ def backup(file: Path) -> None:
 @commands.command()
 def restore(file: Path) -> None:
     """Read a backup into a new or empty database, SQLite or PostgreSQL."""
-    from contextlib import closing
-
     from server.course.course import database_for
     from server.settings import from_environment
     from server.store.backup import restore
@@ -101,6 +103,4 @@ def restore(file: Path) -> None:
 
 
 def _contents(counts: dict[str, int]) -> str:
-    from scoring.wording import counted
-
     return ", ".join(counted(counts[f"{n}s"], n) for n in ("challenge", "group", "upload"))

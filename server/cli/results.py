@@ -1,11 +1,13 @@
 """Getting files in, and boards out."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from server.cli.terminal import Slug, opened, progress, save, say, show, show_table
+from server.course.actors import COMMAND
 
 if TYPE_CHECKING:
     from scoring.board import Board
@@ -25,17 +27,15 @@ def publish(
 ) -> None:
     """Publish a snapshot of the board."""
     from server.people import access
-    from server.publications import publishing as publications
-    from server.views import staff as overview
+    from server.publications import publishing
+    from server.views import staff
 
     with opened() as course:
-        for flag in overview.flags(course, slug):
+        for flag in staff.flags(course, COMMAND, slug):
             say(f"Check: {flag.message} ({', '.join(flag.codenames[:20])})")
-        board = publications.publish(course, slug, final)
+        board = publishing.publish(course, COMMAND, slug, final=final)
         _show_board(board)
-        show(
-            f"{publications.describe(board)} {access.address(course)}/challenges/{slug}/leaderboard"
-        )
+        show(f"{publishing.describe(board)} {access.address(course)}/challenges/{slug}/leaderboard")
 
 
 @commands.command()
@@ -44,25 +44,27 @@ def unpublish(
     round: Annotated[int | None, typer.Option(help="By default, the latest.")] = None,
 ) -> None:
     """Withdraw a publication."""
-    from server.publications import publishing as publications
+    from server.publications import publishing
 
     with opened() as course:
-        show(publications.withdraw(course, slug, round))
+        show(publishing.withdraw(course, COMMAND, slug, round))
 
 
 @commands.command()
 def export(slug: Slug, output: Annotated[Path, _OUTPUT], full: Full = False) -> None:
     """Write the public board, or the grade sheet, to one file."""
     from server.display import exports
-    from server.grading import sheet as grades
-    from server.views import public as visible
+    from server.grading import sheet
+    from server.views import public
 
     kind = exports.kind_of(output)
     with opened() as course:
         if full:
-            content = exports.table(f"Grades: {slug}", grades.sheet(course, slug), kind)
+            content = exports.table(
+                f"Grades: {slug}", sheet.grade_sheet(course, COMMAND, slug), kind
+            )
         else:
-            content = exports.board(visible.board_to_export(course, slug), kind)
+            content = exports.board(public.board_to_export(course, slug), kind)
     save(output, content, private=full)
     say(f"Wrote {output}.")
 
@@ -73,7 +75,7 @@ def import_(slug: Slug, path: Annotated[Path, typer.Argument(exists=True)]) -> N
     from server.platforms import imports
 
     with opened() as course, progress() as report:
-        imported = imports.from_path(course, slug, path, report)
+        imported = imports.from_path(course, COMMAND, slug, path, report)
     show(imported.message)
     _report(imported.lines)
 
@@ -94,14 +96,17 @@ def score(
 
     kind = exports.kind_of(output) if output else ""
     with progress() as report:
-        scored = offline.score(y_test, paths, metric, report)
+        scored = offline.score(y_test, paths, metric, now=time.time(), progress=report)
     if full and not output:
         show_table(scored.grades)
     else:
         _show_board(scored.board)
     if output:
-        sheet = (f"Grades: {scored.board.title}", scored.grades, kind)
-        save(output, exports.table(*sheet) if full else exports.board(scored.board, kind), full)
+        if full:
+            content = exports.table(f"Grades: {scored.board.title}", scored.grades, kind)
+        else:
+            content = exports.board(scored.board, kind)
+        save(output, content, private=full)
     say(scored.message + (f" Wrote {output}." if output else ""))
     _report(scored.lines)
 
@@ -118,6 +123,7 @@ def _report(lines: "list[Line]") -> None:
     for line in lines:
         if line.detail or line.outcome == "late":
             whose = f" ({line.whose})" if line.whose else ""
-            say(f"{line.outcome}: {line.file}{whose}{': ' * bool(line.detail)}{line.detail}")
+            detail = f": {line.detail}" if line.detail else ""
+            say(f"{line.outcome}: {line.file}{whose}{detail}")
     if not lines or any(line.outcome == "refused" for line in lines):
         raise typer.Exit(1)

@@ -38,7 +38,7 @@ def submit(
     try:
         key = key or own.get(fold(codename or codenames.from_filename(file.name)))
     except Refusal:
-        key = next(reversed(own.values()), None)  # a name such as pred.npy: the last group used
+        key = next(reversed(own.values()), None)  # A name such as pred.npy is for the last group.
 
     given = {"codename": codename, "estimate": estimate, "members": members, "note": note}
     given |= {"join_code": join_code, "dry_run": "true" if dry_run else None}

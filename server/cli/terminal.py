@@ -26,13 +26,15 @@ COLUMN_GAP = 2
 
 
 @contextmanager
-def opened(create: bool = False) -> Iterator["Course"]:
+def opened(*, create: bool = False) -> Iterator["Course"]:
     from server.course.course import Course
     from server.settings import from_environment
+    from server.uploads.recounting import keep_old_values
 
-    with closing(Course(from_environment(), create)) as course:
+    with closing(Course(from_environment(), create=create)) as course:
         if create:
             say(f"Database: {course.database.place}")
+        keep_old_values(course)
         yield course
 
 

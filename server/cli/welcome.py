@@ -4,9 +4,10 @@ import ipaddress
 import socket
 
 from server.cli.terminal import command, show
+from server.course.actors import COMMAND
 from server.course.course import Course
 from server.people import access
-from server.views import staff as overview
+from server.views import staff
 
 SAMPLE = "pred_sample.npy"
 
@@ -17,7 +18,7 @@ def announce(course: Course, listener: socket.socket, to_widen: str = "") -> str
     bound = ipaddress.ip_address(host)
     here = "localhost" if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
     site = course.settings.base_url or f"http://{here}:{port}"
-    access.remember_address(course, site)
+    access.remember_address(course, COMMAND, site)
     if not bound.is_loopback:
         name = socket.gethostname() if bound.is_unspecified else here
         reach = f"Anyone who can reach this machine can use it, at http://{name}:{port}."
@@ -26,13 +27,13 @@ def announce(course: Course, listener: socket.socket, to_widen: str = "") -> str
     else:
         reach = f"Only this machine can reach it. {to_widen}".strip()
     show(f"Labboard is at {site}\n{reach}")
-    show(f"Sign in as the instructor (works once): {access.login_link(course)}")
+    show(f"Sign in as the instructor (works once): {access.login_link(course, COMMAND)}")
     return site
 
 
 def first_steps(course: Course, site: str) -> None:
     """Only for a bundled challenge that nobody uses yet: publishing a real one is no test."""
-    used = overview.group_counts(course)
+    used = staff.group_counts(course, COMMAND)
     fresh = [
         found.slug
         for found, _ in course.catalog()

@@ -1,33 +1,55 @@
-"""An open course: its database, and the challenges that this process has loaded from it."""
+"""An open course: its database, its clock, and the challenges that this process has loaded."""
 
-from typing import Any
+import secrets
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, Row, bindparam, select, update
+from sqlalchemy import Connection, bindparam, select
 
 from scoring.refusal import Refusal
-from server.challenges import challenge
-from server.challenges.challenge import Challenge
+from server.challenges.challenge import Challenge, load
+from server.course import audit
+from server.course.actors import Actor
 from server.settings import Settings
-from server.store import schema
+from server.store import schema, site
 from server.store.database import Database, parse_url
-from server.store.tables import challenges, new_id, publications
+from server.store.tables import challenges
 from server.store.writer import Writer
 
-SET_CHALLENGE = update(challenges).where(challenges.c.slug == bindparam("row"))
+Clock = Callable[[], float]  # It gives the seconds since the epoch.
+TRIAL_BYTES = 1_000_000  # A smaller write may fit where an upload does not.
+
+_ALL = select(*challenges.c["id", "revision", "board_stamp"]).order_by(challenges.c.slug)
+_BY_SLUG = _ALL.where(challenges.c.slug == bindparam("slug"))
 
 
-def database_for(settings: Settings) -> Database:
-    default = f"sqlite:///{settings.data_dir.resolve() / 'labboard.sqlite'}"
-    url = settings.database_url
-    return Database(parse_url(url.get_secret_value() if url else default))
+@dataclass(frozen=True)
+class Change:
+    """An instructor's transaction on one challenge."""
+
+    connection: Connection
+    challenge: Challenge
+    actor: Actor
+    now: float
+
+    def log(self, action: str) -> str:
+        return audit.log(
+            self.connection, self.actor, action, at=self.now, challenge_id=self.challenge.id
+        )
 
 
 class Course:
-    def __init__(self, settings: Settings, create: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, *, create: bool = False, clock: Clock = time.time
+    ) -> None:
         self.settings = settings
+        self.now = clock
         self.database = database_for(settings)
-        schema.prepare(self.database, create)
-        self.read, self.write = self.database.read, self.database.write
+        schema.prepare(self.database, create=create)
+        self.read = self.database.read
+        self.write = self.database.write
         self.writer = Writer(self.database, harmless=Refusal)
         self._loaded: dict[str, Challenge] = {}
 
@@ -35,11 +57,17 @@ class Course:
         self.writer.close()
         self.database.close()
 
+    @contextmanager
+    def change(self, actor: Actor, slug: str) -> Iterator[Change]:
+        actor.require_instructor()
+        with self.write() as connection:
+            yield Change(connection, self.challenge(connection, slug), actor, self.now())
+
     def find(self, connection: Connection, slug: str) -> Challenge | None:
-        if not slug.isprintable():
+        if not slug.isprintable():  # PostgreSQL refuses a NUL even in a query.
             return None
-        row = connection.execute(select(challenges).filter_by(slug=slug)).first()
-        return self._load(connection, row) if row else None
+        row = connection.execute(_BY_SLUG, {"slug": slug}).first()
+        return self._load(connection, row.id, row.revision) if row else None
 
     def challenge(self, connection: Connection, slug: str) -> Challenge:
         found = self.find(connection, slug)
@@ -54,33 +82,35 @@ class Course:
     def catalog(self) -> list[tuple[Challenge, str]]:
         """Every challenge, with a stamp that changes whenever a public view of it may."""
         with self.read() as connection:
-            rows = connection.execute(select(challenges).order_by("slug")).all()
-            listed = [(self._load(connection, row), row.revision + row.standings) for row in rows]
-        self._loaded = {found.slug: found for found, _ in listed}
+            listed = [
+                (self._load(connection, row.id, row.revision), row.revision + row.board_stamp)
+                for row in connection.execute(_ALL).all()
+            ]
+        self._loaded = {challenge.id: challenge for challenge, _ in listed}
         return listed
 
-    def _load(self, connection: Connection, row: Row[Any]) -> Challenge:
-        loaded = self._loaded.get(row.slug)
-        if loaded is None or loaded.revision != row.revision:
-            loaded = self._loaded[row.slug] = challenge.load(connection, row)
+    def try_writing(self) -> None:
+        """Raises `Unavailable` while uploads cannot be stored. A full disk can still be read."""
+        with self.write() as connection:
+            # The text is random, because PostgreSQL would compress a plain one to nothing.
+            site.put(connection, "trial", secrets.token_hex(TRIAL_BYTES // 2))
+            site.remove(connection, "trial")
+        self.writer.has_failed = False
+
+    def _load(self, connection: Connection, challenge_id: str, revision: str) -> Challenge:
+        loaded = self._loaded.get(challenge_id)
+        if loaded is None or loaded.revision != revision:
+            loaded = load(connection, challenge_id)
+            self._loaded[challenge_id] = loaded
         return loaded
+
+
+def database_for(settings: Settings) -> Database:
+    default = f"sqlite:///{settings.data_dir.resolve() / 'labboard.sqlite'}"
+    url = settings.database_url
+    return Database(parse_url(url.get_secret_value() if url else default))
 
 
 def no_challenge(slug: str, slugs: list[str]) -> Refusal:
     known = f"These exist: {', '.join(sorted(slugs))}." if slugs else "There are none yet."
     return Refusal("not_found", f"There is no challenge {slug[:80]!r}. {known}")
-
-
-def revise(connection: Connection, slug: str, **values: Any) -> None:
-    """Change a challenge's row, and make every process load it again."""
-    connection.execute(SET_CHALLENGE, {"row": slug, "revision": new_id(), **values})
-
-
-def reopen(connection: Connection, slug: str) -> None:
-    """Uploads count again, and what was published becomes ordinary rounds."""
-    connection.execute(update(publications).filter_by(slug=slug).values(final=False))
-    revise(connection, slug, closed_at=None)
-
-
-def touch_board(connection: Connection, slug: str) -> None:
-    connection.execute(SET_CHALLENGE, {"row": slug, "standings": new_id()})

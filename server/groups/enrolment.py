@@ -1,71 +1,85 @@
-"""Keys that the instructor hands out: invites, a roster's, and those of imported groups."""
-
-from typing import Any
+"""Keys that the instructor hands out: invites, a roster's, imported groups', and new ones."""
 
 from sqlalchemy import select
 
 from scoring.refusal import Refusal
 from scoring.wording import counted
-from server.course import audit
-from server.course.course import Course
-from server.groups import keys
-from server.people.members import Directory, Member
+from server.course.actors import Actor
+from server.course.course import Change, Course
+from server.groups import groups, keys, memberships
+from server.groups.groups import Group
+from server.people.members import Directory, IdentityKind, Member, whose
 from server.people.rosters import Team, read_roster
-from server.platforms import intake
-from server.store.tables import groups, imported
-from server.uploads import admission
+from server.store.tables import imported
 
 MAX_ROSTER = 5_000_000
 SHOWN_ONCE = "Save this now: keys are stored hashed, and cannot be shown again."
+KeyRow = dict[str, str | None]  # It is one member's line in a table of keys.
 
 
-def invite(course: Course, slug: str, count: int) -> list[str]:
-    with course.write() as connection:
-        admission.check_room_for_groups(connection, course.challenge(connection, slug), count)
-        audit.log(connection, slug, f"Made {counted(count, 'invite key')}.")
-        return [keys.issue(connection, keys.new_group(connection, slug).id) for _ in range(count)]
+def invite(course: Course, actor: Actor, slug: str, count: int) -> list[str]:
+    with course.change(actor, slug) as change:
+        groups.check_room(change.connection, change.challenge, count)
+        change.log(f"Made {counted(count, 'invite key')}.")
+        return [keys.issue(change.connection, _new_group(change)) for _ in range(count)]
 
 
-def roster(course: Course, slug: str, data: bytes) -> list[dict[str, Any]]:
-    """One group for each of the roster's. Someone who is enrolled already stays in their group,
-    and gets one more key to it, so that a longer roster can be sent again."""
+def enrol_roster(course: Course, actor: Actor, slug: str, data: bytes) -> list[KeyRow]:
+    """Make a group of each team.
+
+    Someone who is enrolled already stays in their group and gets one more key to it, so that a
+    longer roster can be sent again.
+    """
+    actor.require_instructor()
     if len(data) > MAX_ROSTER:
         raise Refusal("too_large", f"Expected a roster of at most {MAX_ROSTER:,} bytes.")
-    teams, rows = read_roster(data), []
-    with course.write() as connection:
-        challenge = course.challenge(connection, slug)
-        enrolled = Directory[str]()
-        for group in connection.execute(select(groups).filter_by(slug=slug)):
-            enrolled.add(keys.listed(group), group.id)
-        homes = _homes(teams, enrolled)
-        admission.check_room_for_groups(connection, challenge, homes.count(None))
-        for team, home in zip(teams, homes, strict=True):
-            group = keys.by_id(connection, home or "") or keys.new_group(connection, slug)
-            members = keys.with_members(group, team.members)
-            connection.execute(groups.update().filter_by(id=group.id).values(members=members))
-            key = keys.issue(connection, group.id)
+    teams = read_roster(data)
+    rows: list[KeyRow] = []
+    with course.change(actor, slug) as change:
+        connection = change.connection
+        existing = _existing_groups(change, teams)
+        groups.check_room(connection, change.challenge, existing.count(None))
+        for team, found in zip(teams, existing, strict=True):
+            group = found or _new_group(change)
+            memberships.add(
+                connection, change.challenge, group, team.members, IdentityKind.STUDENT_ID
+            )
+            key = keys.issue(connection, group)
             rows += [vars(member) | {"group": team.name, "key": key} for member in team.members]
-        audit.log(connection, slug, f"Enrolled a roster of {len(rows)} in {len(teams)} groups.")
+        change.log(f"Enrolled a roster of {len(rows)} in {len(teams)} groups.")
     return rows
 
 
-def imported_keys(course: Course, slug: str) -> list[dict[str, Any]]:
+def keys_for_imported(course: Course, actor: Actor, slug: str) -> list[KeyRow]:
     """One more key for each group that an import made or joined. Older keys keep working."""
-    rows = []
-    with course.write() as connection:
-        course.challenge(connection, slug)
-        came = groups.c.id.in_(select(imported.c.group_id).filter_by(slug=slug))
-        for group in connection.execute(select(groups).where(came).order_by("folded")).all():
-            result = {"codename": group.codename, "key": keys.issue(connection, group.id)}
-            rows += [member | result for member in group.members or [vars(Member(""))]]
+    rows: list[KeyRow] = []
+    with course.change(actor, slug) as change:
+        connection = change.connection
+        query = select(imported.c.group_id).filter_by(challenge_id=change.challenge.id)
+        imported_ids = set(connection.scalars(query))
+        members = memberships.by_group(connection, change.challenge)
+        for group in groups.in_listed_order(groups.of_challenge(connection, change.challenge)):
+            if group.id in imported_ids:
+                result = {"codename": group.codename, "key": keys.issue(connection, group)}
+                rows += [vars(member) | result for member in members[group.id] or [Member("")]]
         if not rows:
             raise Refusal("not_found", f"No group of {slug} came from an import.")
-        audit.log(connection, slug, "Made keys for the imported groups.")
+        change.log("Made keys for the imported groups.")
     return rows
+
+
+def reset_key(course: Course, actor: Actor, slug: str, name: str) -> str:
+    with course.change(actor, slug) as change:
+        group = groups.find(change.connection, change.challenge, name)
+        keys.revoke_all(change.connection, group)
+        # With the address still on record, sending the first file again would earn a key.
+        groups.store(change.connection, group, address=None)
+        change.log(f"Reset the key of {groups.names([group])}.")
+        return keys.issue(change.connection, group)
 
 
 def advice(course: Course, slug: str) -> str:
-    """For whoever just made keys for new groups."""
+    """What to tell someone who has just made keys for new groups."""
     if course.current(slug).rules.invite_only:
         return SHOWN_ONCE
     return (
@@ -73,16 +87,26 @@ def advice(course: Course, slug: str) -> str:
     )
 
 
-def _homes(teams: list[Team], enrolled: Directory[str]) -> list[str | None]:
+def _new_group(change: Change) -> Group:
+    return groups.create(change.connection, change.challenge, now=change.now)
+
+
+def _existing_groups(change: Change, teams: list[Team]) -> list[Group | None]:
     """The group that each team is already. Mixing groups would give one the other's key."""
-    homes: list[str | None] = []
+    members = memberships.by_group(change.connection, change.challenge)
+    enrolled = Directory[Group]()
+    for group in groups.of_challenge(change.connection, change.challenge):
+        enrolled.add(members[group.id], group)
+    existing: list[Group | None] = []
+    taken: set[Group] = set()
     for team in teams:
         found = enrolled.find(team.members)
-        if len(found) > 1 or (found and found[0] in homes):
+        if len(found) > 1 or taken.intersection(found):
             raise Refusal(
                 "bad_request",
-                f"Nothing was changed: the roster groups {intake.whose(team.members)} otherwise"
+                f"Nothing was changed: the roster groups {whose(team.members)} otherwise"
                 " than they are enrolled. Merge or remove their groups in the console first.",
             )
-        homes.append(found[0] if found else None)
-    return homes
+        taken.update(found)
+        existing.append(found[0] if found else None)
+    return existing

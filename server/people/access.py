@@ -1,35 +1,44 @@
-"""The instructor's token, sign-in links and sign-ins. All replicas share them."""
+"""The admin token, sign-in links and sign-ins. All replicas share them."""
 
 import hmac
 import secrets
-import time
+from dataclasses import replace
 
 from sqlalchemy import Connection, delete, insert, select
 
 from scoring.refusal import Refusal
 from server.course import audit
+from server.course.actors import Actor, Kind, secret_digest
 from server.course.course import Course
-from server.groups.keys import digest
-from server.store.tables import audit as audit_lines
-from server.store.tables import sign_ins, site
+from server.store import site, tables
+from server.store.tables import sign_ins
 
 LINK_SECONDS = 24 * 3600
 SIGN_IN_SECONDS = 14 * 24 * 3600
 
 
-def admin_token(course: Course) -> str:
-    if course.settings.admin_token:
-        return course.settings.admin_token.get_secret_value()
+def by_token(course: Course, visitor: Actor, token: str) -> Actor:
+    """The instructor if this is the admin token, and otherwise the visitor as before."""
+    is_right = hmac.compare_digest(secret_digest(token), secret_digest(_token(course)))
+    return _as_admin(visitor) if is_right else visitor
+
+
+def by_cookie(course: Course, visitor: Actor, cookie: str) -> Actor:
+    """The instructor if this cookie is signed in, and otherwise the visitor as before."""
+    query = select(sign_ins.c.expires).filter_by(digest=_cookie_digest(course, cookie))
     with course.read() as connection:
-        token = _get(connection, "admin_token")
-    if token:
-        return token
-    with course.write() as connection:
-        return _get(connection, "admin_token") or _new_token(connection)
+        expires = connection.scalar(query)
+    return _as_admin(visitor) if expires and expires > course.now() else visitor
 
 
-def rotate_token(course: Course) -> str:
-    """Also ends every sign-in and link."""
+def admin_token(course: Course, actor: Actor) -> str:
+    actor.require_instructor()
+    return _token(course)
+
+
+def rotate_token(course: Course, actor: Actor) -> str:
+    """This also ends every sign-in and link."""
+    actor.require_instructor()
     if course.settings.admin_token:
         raise Refusal(
             "bad_request",
@@ -37,55 +46,35 @@ def rotate_token(course: Course) -> str:
         )
     with course.write() as connection:
         connection.execute(delete(sign_ins))
-        audit.log(connection, None, "Rotated the admin token.")
+        audit.log(connection, actor, "Rotated the admin token.", at=course.now())
         return _new_token(connection)
 
 
-def is_token(course: Course, given: str) -> bool:
-    return hmac.compare_digest(digest(given), digest(admin_token(course)))
-
-
-def remember_address(course: Course, address: str) -> None:
-    """So that commands can print links to the server."""
-    with course.write() as connection:
-        _put(connection, "address", address)
-
-
-def address(course: Course) -> str:
-    with course.read() as connection:
-        return course.settings.base_url or _get(connection, "address") or "http://127.0.0.1:8000"
-
-
-def login_link(course: Course) -> str:
+def login_link(course: Course, actor: Actor) -> str:
+    actor.require_instructor()
     code = secrets.token_hex(16)
     with course.write() as connection:
-        _allow(connection, digest(f"link {code}"), LINK_SECONDS)
+        _allow(connection, _link_digest(code), now=course.now(), seconds=LINK_SECONDS)
     return f"{address(course)}/admin/login?code={code}"
 
 
-def sign_in(course: Course, code: str) -> str:
+def sign_in(course: Course, visitor: Actor, code: str) -> str:
     """Trade a link's code, which works once, or the admin token for a cookie's value."""
-    cookie, by_token = secrets.token_hex(16), is_token(course, code)
+    cookie = secrets.token_hex(16)
     stored = _cookie_digest(course, cookie)
-    link = delete(sign_ins).where(
-        sign_ins.c.digest == digest(f"link {code}"), sign_ins.c.expires > time.time()
-    )
+    has_token = by_token(course, visitor, code).kind is Kind.ADMIN
     with course.write() as connection:
-        if not by_token and not connection.execute(link).rowcount:
+        now = course.now()
+        link = (sign_ins.c.digest == _link_digest(code)) & (sign_ins.c.expires > now)
+        if not has_token and not connection.execute(delete(sign_ins).where(link)).rowcount:
             raise Refusal(
                 "wrong_key",
                 "That is neither the admin token nor a fresh sign-in link: a link works once,"
                 " for a day. `labboard login-link` makes a new one.",
             )
-        _allow(connection, stored, SIGN_IN_SECONDS)
-        audit.log(connection, None, "Signed in.")
+        _allow(connection, stored, now=now, seconds=SIGN_IN_SECONDS)
+        audit.log(connection, _as_admin(visitor), "Signed in.", at=now)
     return cookie
-
-
-def is_signed_in(course: Course, cookie: str) -> bool:
-    query = select(sign_ins.c.expires).filter_by(digest=_cookie_digest(course, cookie))
-    with course.read() as connection:
-        return bool((connection.scalar(query) or 0) > time.time())
 
 
 def sign_out(course: Course, cookie: str) -> None:
@@ -94,33 +83,56 @@ def sign_out(course: Course, cookie: str) -> None:
         connection.execute(delete(sign_ins).filter_by(digest=stored))
 
 
+def remember_address(course: Course, actor: Actor, address: str) -> None:
+    """Commands print links to the server, so they need to know where it is."""
+    actor.require_instructor()
+    with course.write() as connection:
+        site.put(connection, "address", address)
+
+
+def address(course: Course) -> str:
+    with course.read() as connection:
+        remembered = site.get(connection, "address")
+    return course.settings.base_url or remembered or "http://127.0.0.1:8000"
+
+
 def has_history(course: Course) -> bool:
     """Whether it was ever served, or an instructor ever did anything in it."""
     with course.read() as connection:
-        return bool(_get(connection, "address") or connection.scalar(select(audit_lines).limit(1)))
+        any_action = connection.scalar(select(tables.audit.c.id).limit(1))
+        return bool(any_action or site.get(connection, "address"))
 
 
-def _cookie_digest(course: Course, cookie: str) -> str:
-    # Bound to the token, so that a new token signs everyone out.
-    return digest(f"cookie {cookie} {admin_token(course)}")
+def _as_admin(visitor: Actor) -> Actor:
+    return replace(visitor, kind=Kind.ADMIN, key=None)
 
 
-def _allow(connection: Connection, stored: str, seconds: float) -> None:
-    connection.execute(delete(sign_ins).where(sign_ins.c.expires < time.time()))
-    connection.execute(insert(sign_ins), {"digest": stored, "expires": time.time() + seconds})
+def _token(course: Course) -> str:
+    if course.settings.admin_token:
+        return course.settings.admin_token.get_secret_value()
+    with course.read() as connection:
+        token = site.get(connection, "admin_token")
+    if token:
+        return token
+    with course.write() as connection:
+        return site.get(connection, "admin_token") or _new_token(connection)
 
 
 def _new_token(connection: Connection) -> str:
     token = f"lbadmin{secrets.token_hex(24)}"
-    _put(connection, "admin_token", token)
+    site.put(connection, "admin_token", token)
     return token
 
 
-def _get(connection: Connection, name: str) -> str | None:
-    value: str | None = connection.scalar(select(site.c.value).filter_by(name=name))
-    return value
+def _link_digest(code: str) -> str:
+    return secret_digest(f"link {code}")
 
 
-def _put(connection: Connection, name: str, value: str) -> None:
-    connection.execute(delete(site).filter_by(name=name))
-    connection.execute(insert(site), {"name": name, "value": value})
+def _cookie_digest(course: Course, cookie: str) -> str:
+    # A cookie is bound to the token, so that a new token signs everyone out.
+    return secret_digest(f"cookie {cookie} {_token(course)}")
+
+
+def _allow(connection: Connection, digest: str, *, now: float, seconds: float) -> None:
+    connection.execute(delete(sign_ins).where(sign_ins.c.expires < now))
+    connection.execute(insert(sign_ins), {"digest": digest, "expires": now + seconds})

@@ -1,8 +1,9 @@
-"""The people behind a hand-in."""
+"""People as a roster, an export or a group's own list names them."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Generic, TypeVar
 
 from scoring.wording import fold
@@ -10,8 +11,16 @@ from scoring.wording import fold
 T = TypeVar("T")
 
 
+class IdentityKind(StrEnum):
+    EMAIL = "email"
+    STUDENT_ID = "student_id"
+    CANVAS_ID = "canvas_id"
+
+
 @dataclass(frozen=True)
 class Member:
+    """Someone as one source names them. `person.find_or_add` says which person that is."""
+
     name: str
     email: str = ""
     sid: str = ""  # the student id, or the platform's
@@ -69,3 +78,7 @@ def typed(text: str) -> list[Member]:
     # Brackets and quotes are stripped because some groups send a printed Python list.
     names = dict.fromkeys(name.strip("[]'\" \t") for name in re.split(between, text))
     return [Member(n, n if re.fullmatch(r"\S+@\S+", n) else "") for n in names if n]
+
+
+def whose(members: Sequence[Member]) -> str:
+    return "; ".join(member.name or member.email for member in members)

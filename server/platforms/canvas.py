@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from scoring.wording import fold
 from server.groups.codenames import from_filename
-from server.people.members import Member
+from server.people.members import IdentityKind, Member
 from server.platforms.origins import Origin, Platform, Record, Renaming
 
 _ATTACHMENT = re.compile(r"(?!pred_)(.+?)(_late)?_(\d+)_(\d{1,20})_(.+)", re.IGNORECASE)
@@ -17,6 +17,7 @@ _NUMBERED_BY_STUDENTS = ("team", "group", "grp", "table", "pair", "lab", "sectio
 
 class Canvas(Platform):
     name = "canvas"
+    id_kind = IdentityKind.CANVAS_ID
     files_are_separate_handins = True
 
     def origin(self, path: str, records: Mapping[str, Record]) -> Origin | None:

@@ -10,7 +10,7 @@ from typing import Any
 from scoring.read.layouts import MAX_COLUMNS
 from scoring.refusal import Refusal
 from scoring.wording import printable, quoted
-from server.people.members import Member
+from server.people.members import IdentityKind, Member
 from server.platforms.archives import File
 from server.platforms.origins import Origin, Platform, Record
 
@@ -28,6 +28,7 @@ _DOCUMENT_MARK = re.compile(rb"\n(?:\.\.\.|---)[ \r]*(?=\n|\Z)")
 
 class Gradescope(Platform):
     name = "gradescope"
+    id_kind = IdentityKind.STUDENT_ID
 
     def records(self, files: Sequence[File]) -> dict[str, Record]:
         """Only the topmost metadata is read, since a student's own file of that name is deeper."""

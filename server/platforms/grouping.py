@@ -32,10 +32,16 @@ class Placement:
     remark: str = ""  # for the instructor, when the name was not read plainly
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Group:
     codename: str
-    earlier: bool = False  # it was there before this export
+    earlier: bool = False  # It was there before this export.
+    recalled: bool = False  # An earlier import of this export put a hand-in into it.
+    renamed: bool = False  # Such a hand-in has another name, so staff renamed or merged it.
+
+    @property
+    def may_be_renamed(self) -> bool:
+        return self.renamed if self.recalled else self.earlier
 
     @cached_property
     def names(self) -> set[str]:
@@ -69,6 +75,10 @@ class _Naming:
         fits = self.written and len(self.written) + len("-000000") <= MAX_LENGTH
         return self.written if fits else UNNAMED
 
+    def fits(self, group: _Group) -> bool:
+        """Whether the group has this name, or one that was generated from it."""
+        return not group.names.isdisjoint(fold(name) for name in [*self.readings, self.stem])
+
 
 class Grouping:
     """Feed it valid files only, in the order of handing in: the first keeps a contested name."""
@@ -81,14 +91,26 @@ class Grouping:
         for group in known:
             self._add(_Group(group.codename, earlier=True), group.members, group.digests)
 
-    def place(self, handin: HandIn, digest: str) -> Placement:
+    def recall(self, handin: HandIn, codename: str) -> None:
+        """Pass over a hand-in that was imported before, and is now in this group.
+
+        The rest of the export is then placed as if it had all come at once.
+        """
+        if group := self._groups.get(fold(codename)):
+            group.recalled = True
+            group.renamed = group.renamed or not _naming(handin).fits(group)
+
+    def place(self, handin: HandIn, digest: str, previous: str | None = None) -> Placement:
+        """`previous` is the group that has these members' earlier file of the same name."""
         naming = _naming(handin)
+        if previous and not naming.fits(self._groups[fold(previous)]):
+            return Placement(previous)  # Staff renamed or merged that group, and the file follows.
         with_file = list(self._by_digest.get(digest, ()))
         with_member = self._by_person.find(handin.members)
         group = _own_group(naming, with_file, with_member) or self._claim(naming)
         if group is None and not handin.members:
             # The file may have been imported before, and its group renamed or merged since.
-            group = next((other for other in with_file if other.earlier), None)
+            group = next((other for other in with_file if other.may_be_renamed), None)
         group = group or self._generate(naming.stem, digest)
         self._add(group, handin.members, [digest])
 
@@ -139,15 +161,12 @@ def _own_group(
     naming: _Naming, with_file: list[_Group], with_member: list[_Group]
 ) -> _Group | None:
     """A group with this file or one of these people, and this name or one generated from it."""
-    names = {fold(name) for name in [*naming.readings, naming.stem]}
-
-    def is_named(group: _Group) -> bool:
-        return not names.isdisjoint(group.names)
-
     both = [group for group in with_member if group in with_file]
     # The very same hand-in stays where it is, even if its group was renamed or merged since.
-    renamed = [group for group in both if group.earlier]
-    likeliest = chain(filter(is_named, both), renamed, filter(is_named, with_member + with_file))
+    renamed = [group for group in both if group.may_be_renamed]
+    likeliest = chain(
+        filter(naming.fits, both), renamed, filter(naming.fits, with_member + with_file)
+    )
     return next(likeliest, None)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -49,6 +49,7 @@ class Empty:
 
     path: str
     members: tuple[Member, ...]
+    platform: str = ""
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,8 @@ class Export:
     empty: list[Empty]
     skipped: int  # notebooks, the lab's own data and the like
 
-    @property
-    def senders(self) -> list[tuple[Member, ...]]:
-        """The people behind each hand-in, whether or not it has a prediction."""
-        return [one.members for one in self.handins] + [one.members for one in self.empty]
 
-
-def platform_of(handin: HandIn) -> Platform:
+def platform_of(handin: HandIn | Empty) -> Platform:
     return PLATFORMS.get(handin.platform, Platform())
 
 
@@ -118,10 +114,10 @@ def _choose(files: list[File]) -> tuple[list[tuple[File, Origin]], list[Empty]]:
         if best:
             chosen += [pair for pair, rank in zip(found, ranks, strict=True) if rank == best]
         elif owner:
-            empty.append(Empty(owner, found[0][1].members))
+            empty.append(Empty(owner, found[0][1].members, found[0][1].platform))
     for owner, record in records.items():
         if owner not in owned:
-            empty.append(Empty(owner, record.members))
+            empty.append(Empty(owner, record.members, record.platform))
     return sorted(chosen, key=lambda pair: pair[1].serial), empty
 
 
@@ -137,7 +133,8 @@ def _records(files: list[File]) -> dict[str, Record]:
     unowned = [file for file, origin in zip(files, origins, strict=True) if not origin.owner]
     records: dict[str, Record] = {}
     for platform in PLATFORMS.values():
-        records |= platform.records(unowned)
+        for owner, record in platform.records(unowned).items():
+            records[owner] = replace(record, platform=platform.name)
     return records
 
 

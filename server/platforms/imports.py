@@ -3,8 +3,7 @@
 import hashlib
 import shutil
 import tempfile
-import time
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
@@ -13,136 +12,174 @@ from sqlalchemy import Connection, select
 
 from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge
-from server.course import audit
-from server.course.course import Course
-from server.groups import keys
+from server.course.actors import Actor
+from server.course.course import Change, Course
+from server.groups import groups, memberships
 from server.people.members import Directory, Member, joined
 from server.platforms import intake
-from server.platforms.grouping import Grouping, Known, Placement
-from server.platforms.handins import Export, open_export
+from server.platforms.grouping import Grouping, Known
+from server.platforms.handins import Export, open_export, platform_of
 from server.platforms.intake import Line, Progress, Valid
-from server.store.tables import groups, imported, uploads
-from server.uploads.incoming import Upload, Vouched, stored_name
-from server.uploads.standing import COUNTED_ID
+from server.store import tables
+from server.uploads import records
+from server.uploads.incoming import Imported, Incoming, stored_name
+from server.uploads.receipts import Receipt
 from server.uploads.submit import submit
-from server.views import staff as overview
+
+# Stored fingerprints hash a member as this prints it, so it must not follow changes to `Member`.
+_PrintedMember = namedtuple("Member", ["name", "email", "sid"])  # type: ignore[name-match]
 
 
 @dataclass(frozen=True)
-class Imported:
+class Report:
     lines: list[Line]
     message: str
 
 
-def from_path(course: Course, slug: str, path: Path, progress: Progress | None = None) -> Imported:
+def from_path(
+    course: Course, actor: Actor, slug: str, path: Path, progress: Progress | None = None
+) -> Report:
+    actor.require_instructor()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        before = _Before(connection, slug)
+        history = _History(connection, challenge)
     lines: list[Line] = []
-    brought: dict[str, set[str]] = defaultdict(set)  # the export's files, by codename
+    brought: dict[str, set[str]] = defaultdict(set)  # These are its files' digests, by codename.
     scored: list[Member] = []
     with open_export([path], challenge.task.max_bytes) as export:
         for valid in intake.valid_files(export, challenge.task, lines, progress):
-            lines.append(_submit(course, challenge, before, valid))
-            brought[lines[-1].codename].add(valid.digest)
-            scored += valid.handin.members if lines[-1].outcome != "refused" else ()
-    with course.write() as connection:
-        _list_the_others(connection, slug, export, scored)
-        counted = _counted(connection, slug)
-        message = audit.log(
-            connection, slug, f"Imported into {slug}. {intake.summary(lines, export.skipped)}"
-        )
-    for number, line in enumerate(lines):
-        ours, was, now = (
+            line = _submit(course, actor, challenge, history, valid)
+            lines.append(line)
+            brought[line.codename].add(valid.digest)
+            if line.outcome != "refused":
+                scored += valid.handin.members
+    with course.change(actor, slug) as change:
+        _list_the_others(change, export, scored)
+        counted = _counted_digests(change.connection, change.challenge)
+        message = change.log(f"Imported into {slug}. {intake.summary(lines, export.skipped)}")
+    remarked = [
+        _with_remark(
+            line,
             brought[line.codename],
-            before.counted.get(line.codename),
-            counted.get(line.codename),
+            was=history.counted.get(line.codename),
+            now=counted.get(line.codename),
         )
-        if now and now not in ours and line.outcome != "late":
-            remark = "Another upload of this group counts instead. If it should not, exclude it."
-        elif was and was not in ours and was != now:
-            remark = "It replaces the upload that counted for this group."
-        else:
-            continue
-        lines[number] = replace(line, detail=f"{line.detail} {remark}".strip())
-    return Imported(lines, message)
+        for line in lines
+    ]
+    return Report(remarked, message)
 
 
-def from_stream(course: Course, slug: str, stream: BinaryIO, filename: str) -> Imported:
+def from_stream(course: Course, actor: Actor, slug: str, stream: BinaryIO, filename: str) -> Report:
+    actor.require_instructor()
     with tempfile.TemporaryDirectory() as directory:
         name = stored_name(filename).strip(". ").encode()[-200:].decode(errors="ignore")
         path = Path(directory) / (name or "export.zip")
         with path.open("wb") as file:
             shutil.copyfileobj(stream, file)
-        return from_path(course, slug, path)
+        return from_path(course, actor, slug, path)
 
 
-class _Before:
+class _History:
     """What the challenge held when the import began."""
 
-    def __init__(self, connection: Connection, slug: str) -> None:
-        rows = connection.execute(select(groups).filter_by(slug=slug).order_by("id")).all()
+    def __init__(self, connection: Connection, challenge: Challenge) -> None:
+        everyone = groups.of_challenge(connection, challenge)
+        self.members = memberships.by_group(connection, challenge)
+        self.counted = _counted_digests(connection, challenge)
         digests = defaultdict(set)
-        files = select(groups.c.id, uploads.c.digest).join(uploads).where(~uploads.c.held)
-        for group_id, digest in connection.execute(files.where(groups.c.slug == slug)):
-            digests[group_id].add(digest)
-        self.grouping = Grouping(
-            Known(g.codename, tuple(overview.members(g)), digests[g.id]) for g in rows if g.codename
-        )
-        self.counted = _counted(connection, slug)
-        self.unnamed = {group.id: keys.listed(group) for group in rows if not group.codename}
-        self.enrolled = Directory[str]()
-        for group_id, members in self.unnamed.items():
-            self.enrolled.add(members, group_id)
-        # These outlast a rename, a merge or a removal, so that a repeat does not undo one.
-        codenames = {group.id: group.codename for group in rows}
-        earlier = select(imported.c.fingerprint, imported.c.group_id).filter_by(slug=slug)
-        self.seen = {mark: codenames.get(id_, "") for mark, id_ in connection.execute(earlier)}
-        self.senders = {mark.partition(":")[0]: name for mark, name in self.seen.items() if name}
+        for upload in records.where(connection, challenge, ~records.IS_HELD):
+            digests[upload.group_id].add(upload.digest)
+        named = []
+        self.unnamed = Directory[str]()
+        for group in everyone:
+            if group.codename:
+                members = memberships.with_typed(group, self.members[group.id])
+                named.append(Known(group.codename, tuple(members), digests[group.id]))
+            else:
+                self.unnamed.add(self.members[group.id], group.id)
+        self.grouping = Grouping(named)
+
+        # Fingerprints outlast a rename, a merge or a removal, so that a repeat undoes none.
+        codenames = {group.id: group.codename for group in everyone}
+        earlier = select(tables.imported).filter_by(challenge_id=challenge.id)
+        self.by_fingerprint = {
+            row.fingerprint: codenames.get(row.group_id) or ""
+            for row in connection.execute(earlier)
+        }
+        self.by_sender = {
+            fingerprint.partition(":")[0]: codename
+            for fingerprint, codename in self.by_fingerprint.items()
+            if codename
+        }
 
 
-def _submit(course: Course, challenge: Challenge, before: _Before, valid: Valid) -> Line:
+def _submit(
+    course: Course, actor: Actor, challenge: Challenge, history: _History, valid: Valid
+) -> Line:
     handin = valid.handin
-    sender = _digest(handin.members, handin.filename)
-    fingerprint = f"{sender}:{_digest(valid.digest, handin.at, handin.late)}"
-    if fingerprint in before.seen:
-        return intake.line(handin, before.seen[fingerprint], "unchanged")
+    members = tuple(_PrintedMember(one.name, one.email, one.sid) for one in handin.members)
+    sender = _digest(members, handin.filename)
+    unnumbered = f"{sender}:{_digest(valid.digest, handin.at, handin.late)}"
+    # The platform's number tells a file that was handed in again from the same hand-in again.
+    fingerprint = f"{unnumbered}:{handin.serial}" if valid.in_order else unnumbered
+    for known in (fingerprint, unnumbered):  # Format 0001 stored no numbers.
+        if known in history.by_fingerprint:
+            history.grouping.recall(handin, history.by_fingerprint[known])
+            return intake.line(handin, history.by_fingerprint[known], "unchanged")
 
     # A roster's group takes its codename from its first hand-in, and brings its other members.
-    home = next(iter(before.enrolled.find(handin.members)), None)
-    team = tuple(joined(handin.members, before.unnamed[home] if home else ()))
-    if handin.members and sender in before.senders:
-        placed = Placement(before.senders[sender])
-    else:
-        placed = before.grouping.place(replace(handin, members=team), valid.digest)
-    vouched = Vouched(handin.members, handin.at is not None, handin.late, fingerprint, home)
-    at = handin.at or time.time()
-    upload = Upload(valid.data, handin.filename, at, codename=placed.codename, vouched=vouched)
+    group_id = next(iter(history.unnamed.find(handin.members)), None)
+    team = joined(handin.members, history.members[group_id] if group_id else ())
+    previous = history.by_sender.get(sender) if handin.members else None
+    placed = history.grouping.place(replace(handin, members=tuple(team)), valid.digest, previous)
+    imported = Imported(
+        members=handin.members,
+        id_kind=platform_of(handin).id_kind,
+        timing=valid.timing,
+        in_order=valid.in_order,
+        fingerprint=fingerprint,
+        group_id=group_id,
+    )
+    at = valid.at(course.now())
+    incoming = Incoming(valid.data, handin.filename, at, placed.codename, imported=imported)
     try:
-        receipt = submit(course, challenge, upload).result()
+        receipt = submit(course, actor, challenge, incoming).result()
     except Refusal as refusal:
         return intake.line(handin, "", "refused", refusal.message)
-    outcome = "unchanged" if not receipt.new else "late" if receipt.late else "on time"
+    assert isinstance(receipt, Receipt), "an import needs no key, so it is never held"
+    outcome = intake.outcome(is_new=receipt.new, late=receipt.late)
     return intake.line(handin, receipt.codename, outcome, placed.remark, *receipt.notes)
 
 
-def _list_the_others(
-    connection: Connection, slug: str, export: Export, scored: list[Member]
-) -> None:
-    """Those with no valid file get a group with no codename, and so a row in the grade sheet."""
-    known = Directory[bool]()
-    known.add(scored, True)  # their group may have been removed on purpose
-    for group in connection.execute(select(groups).filter_by(slug=slug)):
-        known.add(overview.members(group), True)
-    for members in export.senders:
-        if new := [member for member in members if not known.find([member])]:
-            keys.new_group(connection, slug, members=[vars(member) for member in new])
-            known.add(new, True)
+def _list_the_others(change: Change, export: Export, scored: list[Member]) -> None:
+    """Those with no valid file get a group with no codename."""
+    connection = change.connection
+    members = memberships.by_group(connection, change.challenge)
+    # Those who were scored are known even with no group, since staff may have removed it.
+    known = list(scored)
+    for group in groups.of_challenge(connection, change.challenge):
+        known += memberships.with_typed(group, members[group.id])
+    for others, id_kind in intake.left_out(export, known):
+        group = groups.create(connection, change.challenge, now=change.now)
+        memberships.add(connection, change.challenge, group, others, id_kind)
 
 
-def _counted(connection: Connection, slug: str) -> dict[str, str]:
-    query = select(groups.c.codename, uploads.c.digest).join(uploads, uploads.c.id == COUNTED_ID)
-    return dict(connection.execute(query.where(groups.c.slug == slug)).all())
+def _with_remark(line: Line, brought: set[str], *, was: str | None, now: str | None) -> Line:
+    """`was` and `now` are the digests of the file that counts for the line's group."""
+    if now and now not in brought and line.outcome != "late":
+        remark = "Another upload of this group counts instead. If it should not, exclude it."
+    elif was and was not in brought and was != now:
+        remark = "It replaces the upload that counted for this group."
+    else:
+        return line
+    return replace(line, detail=f"{line.detail} {remark}".strip())
+
+
+def _counted_digests(connection: Connection, challenge: Challenge) -> dict[str | None, str]:
+    """By codename."""
+    codenames = {group.id: group.codename for group in groups.of_challenge(connection, challenge)}
+    counted = records.where(connection, challenge, records.IS_COUNTED)
+    return {codenames[upload.group_id]: upload.digest for upload in counted}
 
 
 def _digest(*facts: object) -> str:

@@ -1,20 +1,19 @@
-"""A class's hand-ins, read and sorted into groups. Offline scoring and imports share this."""
+"""Reading a class's hand-ins, and reporting on each. Offline scoring and imports share this."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 
-from scoring.metrics import Floats
-from scoring.read.predictions import read_prediction
+from scoring.read.predictions import Prediction, read_prediction
 from scoring.refusal import Refusal
 from scoring.task import Task
 from scoring.wording import counted
-from server.people.members import Member
-from server.platforms.handins import Export, HandIn
+from server.people.members import Directory, IdentityKind, Member, whose
+from server.platforms.handins import Empty, Export, HandIn, platform_of
+from server.uploads.upload import Timing
 
-Progress = Callable[[str, int, int], None]  # what is being done, how many are done, of how many
+Progress = Callable[[str, int, int], None]  # It is told the work, how much is done, and of what.
+OUTCOMES = ("on time", "late", "unchanged", "refused", "missing")
 
 
 @dataclass(frozen=True)
@@ -24,17 +23,33 @@ class Line:
     file: str
     whose: str
     codename: str
-    outcome: str  # on time, late, unchanged, refused or missing
+    outcome: str
     detail: str
 
 
 @dataclass(frozen=True)
 class Valid:
+    """A hand-in that is a valid prediction."""
+
     handin: HandIn
     data: bytes
     digest: str
-    values: Floats
-    notes: tuple[str, ...]
+    prediction: Prediction
+
+    @property
+    def timing(self) -> Timing:
+        if self.handin.at is not None:
+            return Timing.TIMED
+        return Timing.UNTIMED_LATE if self.handin.late else Timing.UNTIMED
+
+    @property
+    def in_order(self) -> bool:
+        """Whether its platform numbers hand-ins as they come."""
+        return self.handin.serial > 0
+
+    def at(self, now: float) -> float:
+        """A hand-in with no time takes its place among a group's uploads as of now."""
+        return now if self.handin.at is None else self.handin.at
 
 
 def valid_files(
@@ -50,10 +65,23 @@ def valid_files(
         except Refusal as refusal:
             lines.append(line(handin, "", "refused", refusal.message))
         else:
-            digest = hashlib.sha256(data).hexdigest()
-            yield Valid(handin, data, digest, prediction.values, prediction.notes)
+            yield Valid(handin, data, hashlib.sha256(data).hexdigest(), prediction)
         if progress:
             progress("Reading files", done, len(export.handins))
+
+
+def left_out(
+    export: Export, accounted_for: Iterable[Member]
+) -> Iterator[tuple[list[Member], IdentityKind | None]]:
+    """The others who handed something in, by hand-in. They still get a row in the grade sheet."""
+    known = Directory[bool]()
+    known.add(accounted_for, value=True)
+    handins: list[HandIn | Empty] = [*export.handins, *export.empty]
+    for handin in handins:
+        new = [member for member in handin.members if not known.find([member])]
+        if new:
+            known.add(new, value=True)
+            yield new, platform_of(handin).id_kind
 
 
 def line(handin: HandIn, codename: str, outcome: str, *details: str) -> Line:
@@ -61,32 +89,14 @@ def line(handin: HandIn, codename: str, outcome: str, *details: str) -> Line:
     return Line(handin.path, whose(handin.members), codename, outcome, detail)
 
 
-def whose(members: Sequence[Member]) -> str:
-    return "; ".join(member.name or member.email for member in members)
+def outcome(*, is_new: bool, late: bool) -> str:
+    if not is_new:
+        return "unchanged"
+    return "late" if late else "on time"
 
 
 def summary(lines: Sequence[Line], skipped: int) -> str:
     outcomes = [line.outcome for line in lines]
-    order = ("on time", "late", "unchanged", "refused", "missing")
-    counts = [f"{outcomes.count(outcome)} {outcome}" for outcome in order if outcome in outcomes]
+    counts = [f"{outcomes.count(outcome)} {outcome}" for outcome in OUTCOMES if outcome in outcomes]
     others = f" Skipped {counted(skipped, 'other file')}." if skipped else ""
     return f"Prediction files: {', '.join(counts) or 'none found'}.{others}"
-
-
-def grade_rows(
-    codename: str | None,
-    members: Sequence[Member],
-    status: str,
-    at: datetime | None = None,
-    score: float | None = None,
-    rank: int | None = None,
-) -> list[dict[str, Any]]:
-    """A group's rows of the grade sheet: one for each member, or one if none is known."""
-    result = {
-        "codename": codename,
-        "status": status,
-        "handed_in": at and at.isoformat(),
-        "score": score,
-        "rank": rank,
-    }
-    return [vars(member) | result for member in members or [Member("")]]

@@ -1,6 +1,8 @@
-"""From labels and hand-ins to a board, with no server and no database."""
+"""From labels and hand-ins to a board, with no server and no database.
 
-import time
+It places files in groups, and decides what counts, by the same functions as an import.
+"""
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
@@ -9,126 +11,202 @@ from pathlib import Path
 from typing import Any
 
 from scoring import parts
-from scoring.board import Board
-from scoring.judging import Contender, judge
+from scoring.board import Board, live_entries, with_public_places
+from scoring.judging import Contender, Results, judge
 from scoring.metrics import METRICS, Floats
 from scoring.parts import Part
 from scoring.read.labels import read_labels
 from scoring.read.predictions import read_prediction
 from scoring.refusal import Refusal
 from scoring.task import Task
-from server.challenges import times as clock
+from scoring.wording import fold
+from server.challenges import times
+from server.grading.rows import Grade, grade_rows
 from server.people.members import Member, joined
 from server.platforms import intake
 from server.platforms.grouping import Grouping
-from server.platforms.handins import Export, HandIn, open_export
-from server.platforms.intake import Line, Progress
+from server.platforms.handins import HandIn, open_export
+from server.platforms.intake import Line, Progress, Valid
+from server.uploads import standing
+from server.uploads.standing import Standing, Terms
+from server.uploads.upload import Status, Upload
 
-KEPT_NUMBERS = 20_000_000  # with more predictions than this in all, files are read twice
+KEPT_NUMBERS = 20_000_000  # With more predictions than this in all, files are read twice.
 
 
 @dataclass(frozen=True)
 class Setting:
-    """What a challenge folder brings; bare labels get the defaults."""
+    """What a challenge folder brings. Bare labels get the defaults."""
 
-    part: Part
+    ranked: Part
+    terms: Terms = field(default_factory=Terms)
     slug: str = "offline"
     title: str = "Leaderboard"
     zone: tzinfo = UTC
-    deadline: float | None = None
     baselines: dict[str, Floats] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Scored:
+class Outcome:
     board: Board
     grades: list[dict[str, Any]]
     lines: list[Line]
     message: str
 
 
-@dataclass(frozen=True)
-class _File:
-    order: int
-    at: float | None
-    late: bool
-    score: float
-    read: Callable[[], Floats]
-
-
 def score(
-    y_test: Path, paths: Sequence[Path], metric: str | None, progress: Progress | None = None
-) -> Scored:
+    y_test: Path,
+    paths: Sequence[Path],
+    metric: str | None,
+    *,
+    now: float,
+    progress: Progress | None = None,
+) -> Outcome:
     setting = _setting(y_test, metric)
-    part, lines = setting.part, list[Line]()
-    with open_export(paths, part.task.max_bytes) as export:
-        files, members = _gather(export, setting, lines, progress)
-        on_time = sorted((file.order, name) for name, file in files.items() if not file.late)
-        judged = 0
+    task = setting.ranked.task
+    lines: list[Line] = []
+    with open_export(paths, task.max_bytes) as export:
+        fits_in_memory = len(export.handins) * task.rows * task.columns <= KEPT_NUMBERS
+        ledger = _Ledger(setting, keep_values=fits_in_memory)
+        for valid in intake.valid_files(export, task, lines, progress):
+            lines.append(ledger.take(valid, now))
+        standings = ledger.standings()
+        counted = [ledger.uploads[one.counted_id] for one in standings.values() if one.counted_id]
+        counted.sort(key=lambda upload: upload.order)
+        contenders = [Contender(upload.group_id, ledger.readers[upload.id]) for upload in counted]
+        results = _judge(setting, contenders, progress)
 
-        def advance(more: int) -> None:
-            nonlocal judged
-            judged += more
-            if progress:
-                progress("Resampling", judged, len(on_time) + len(setting.baselines))
-
-        baselines = setting.baselines
-        results = judge(
-            part,
-            [Contender(name, files[name].read) for _, name in on_time],
-            [Contender(name, partial(baselines.__getitem__, name)) for name in baselines],
-            advance,
-        )
+    # With no choice to make, the upload that counts is also the one on the live board.
+    public_scores = [
+        (upload.group_id, standings[upload.group_id].leading_score) for upload in counted
+    ]
+    leaders = [(codename, score, None) for codename, score in public_scores if score is not None]
+    live = live_entries(leaders, higher_is_better=task.metric.higher_is_better)
     board = Board(
         setting.slug,
         setting.title,
-        part.metric.name,
+        task.metric.name,
         "published",
-        entries=results.entries,
+        entries=with_public_places(results.entries, live),
         baselines=results.baselines,
-        rows=part.rows,
+        rows=setting.ranked.rows,
         final=True,
-        published_at=clock.local(time.time(), setting.zone).isoformat(),
+        published_at=times.local(now, setting.zone).isoformat(),
     )
-    ranks, grades = {entry.codename: entry.rank for entry in board.entries}, []
-    for name, file in sorted(files.items()):
-        at = None if file.at is None else clock.local(file.at, setting.zone)
-        status = "late" if file.late else "on time"
-        grades += intake.grade_rows(name, members[name], status, at, file.score, ranks.get(name))
-    graded = [member for group in members.values() for member in group]
-    everyone = [member for sender in export.senders for member in sender]
-    if unscored := joined(graded, everyone)[len(graded) :]:
-        grades += intake.grade_rows(None, unscored, "no valid file")
-    return Scored(board, grades, lines, intake.summary(lines, export.skipped))
+    grades = ledger.grades(standings, board)
+    grades += [Grade(None, members) for members, _ in intake.left_out(export, ledger.senders)]
+    message = intake.summary(lines, export.skipped)
+    return Outcome(board, grade_rows(grades, setting.zone), lines, message)
 
 
-def _gather(
-    export: Export, setting: Setting, lines: list[Line], progress: Progress | None
-) -> tuple[dict[str, _File], dict[str, list[Member]]]:
-    """Each group's latest on-time file, or failing that its latest, and its members."""
-    task, grouping = setting.part.task, Grouping()
-    keep = len(export.handins) * task.rows * task.columns <= KEPT_NUMBERS
-    files: dict[str, _File] = {}
-    members: dict[str, list[Member]] = {}
-    digests: dict[str, str] = {}
-    for order, valid in enumerate(intake.valid_files(export, task, lines, progress)):
-        handin, placed = valid.handin, grouping.place(valid.handin, valid.digest)
-        name, deadline = placed.codename, setting.deadline
-        late = handin.late or bool(deadline and handin.at and handin.at > deadline)
-        members[name] = joined(members.get(name, []), handin.members)
-        # A partner's copy changes nothing, as on the server.
-        copy = digests.get(name) == valid.digest and late >= files[name].late
-        if not copy and (name not in files or files[name].late or not late):
-            read = valid.values.view if keep else partial(_read, handin, task)
-            files[name] = _File(order, handin.at, late, setting.part.score(valid.values), read)
-            digests[name] = valid.digest
-        outcome = "unchanged" if copy else "late" if late else "on time"
-        lines.append(intake.line(handin, name, outcome, placed.remark, *valid.notes))
-    return files, members
+@dataclass
+class _Group:
+    members: list[Member] = field(default_factory=list)
+    uploads: list[Upload] = field(default_factory=list)
+    latest: Upload | None = None
+    by_digest: dict[str, Upload] = field(default_factory=dict)
 
 
-def _read(handin: HandIn, task: Task) -> Floats:
+class _Ledger:
+    """Holds in memory what an import would store. A group's id is its codename."""
+
+    def __init__(self, setting: Setting, *, keep_values: bool) -> None:
+        self.setting = setting
+        self.keep_values = keep_values
+        self.grouping = Grouping()
+        self.groups: dict[str, _Group] = {}
+        self.senders: list[Member] = []
+        self.seen: dict[tuple[str, str, float | None], str] = {}
+        # These are by the upload's id.
+        self.uploads: dict[str, Upload] = {}
+        self.readers: dict[str, Callable[[], Floats]] = {}
+        self.scores: dict[str, float] = {}
+        self.public_scores: dict[str, float] = {}
+
+    def take(self, valid: Valid, now: float) -> Line:
+        handin = valid.handin
+        mark = (handin.path, valid.digest, handin.at)
+        if mark in self.seen:  # A later export has the earlier hand-ins again.
+            return intake.line(handin, self.seen[mark], "unchanged")
+        placed = self.grouping.place(handin, valid.digest)
+        self.seen[mark] = placed.codename
+        self.senders += handin.members
+        group = self.groups.setdefault(placed.codename, _Group())
+        group.members = joined(group.members, handin.members)
+        terms = self.setting.terms
+        upload = Upload(
+            id=f"{len(self.uploads):09}",
+            group_id=placed.codename,
+            at=valid.at(now),
+            timing=valid.timing,
+            status=terms.status(valid.at(now), valid.timing),
+            digest=valid.digest,
+        )
+        copy = group.by_digest.get(upload.digest)
+        earlier = standing.repeated(
+            upload, terms, latest=group.latest, copy=copy, in_order=valid.in_order
+        )
+        if earlier is None:
+            self._keep(group, upload, valid)
+        outcome = intake.outcome(is_new=earlier is None, late=upload.status is Status.LATE)
+        return intake.line(handin, placed.codename, outcome, placed.remark, *valid.prediction.notes)
+
+    def standings(self) -> dict[str, Standing]:
+        """By codename."""
+        terms = self.setting.terms
+        return {
+            codename: standing.decide(group.uploads, terms, self.public_scores, self._read)[0]
+            for codename, group in self.groups.items()
+        }
+
+    def grades(self, standings: dict[str, Standing], board: Board) -> list[Grade]:
+        ranks = {entry.codename: entry.rank for entry in board.entries}
+        grades = []
+        for codename in sorted(self.groups, key=fold):
+            upload_id = standings[codename].counted_id or standings[codename].latest_id or ""
+            grade = Grade(
+                codename=codename,
+                members=self.groups[codename].members,
+                upload=self.uploads[upload_id],
+                score=self.scores[upload_id],
+                rank=ranks.get(codename),
+            )
+            grades.append(grade)
+        return grades
+
+    def _keep(self, group: _Group, upload: Upload, valid: Valid) -> None:
+        group.uploads.append(upload)
+        group.by_digest.setdefault(upload.digest, upload)
+        if group.latest is None or group.latest.order < upload.order:
+            group.latest = upload
+        values = valid.prediction.values
+        ranked = self.setting.ranked
+        read_again = partial(_read_handin, valid.handin, ranked.task)
+        self.uploads[upload.id] = upload
+        self.readers[upload.id] = values.view if self.keep_values else read_again
+        self.scores[upload.id] = ranked.score(values)
+        if public := self.setting.terms.public:
+            self.public_scores[upload.id] = public.score(values)
+
+    def _read(self, upload_id: str) -> Floats:
+        return self.readers[upload_id]()
+
+
+def _read_handin(handin: HandIn, task: Task) -> Floats:
     return read_prediction(handin.read(), handin.filename, task).values
+
+
+def _judge(setting: Setting, contenders: list[Contender], progress: Progress | None) -> Results:
+    baselines = [Contender(name, values.view) for name, values in setting.baselines.items()]
+    judged = 0
+
+    def advance(more: int) -> None:
+        nonlocal judged
+        judged += more
+        if progress:
+            progress("Resampling", judged, len(contenders) + len(baselines))
+
+    return judge(setting.ranked, contenders, baselines, advance)
 
 
 def _setting(y_test: Path, metric: str | None) -> Setting:
@@ -138,19 +216,23 @@ def _setting(y_test: Path, metric: str | None) -> Setting:
         labels = read_labels(y_test.read_bytes(), y_test.name, METRICS[metric or "log_loss"])
         return Setting(parts.whole(labels))
 
-    from server.challenges import folders  # only a folder pays for importing pydantic
+    # Only a folder pays for importing pydantic.
+    from server.challenges import folders
 
     folder = folders.read(y_test, sections=("baselines",))
     rules = folder.rules.model_copy(update={"metric": metric or folder.rules.metric})
     folder = folders.Folder(rules, folder.files)
     labels = folder.labels()
-    # A split that the server drew is its secret, so without a Usage column all rows count.
-    public = labels.public if rules.live else None
+    split = folder.split(labels)
+    public = None
+    ranked = parts.whole(labels)
+    if split is not None:
+        public, ranked = parts.public_and_private(labels, split)
+    terms = Terms(
+        deadline=rules.deadline.timestamp() if rules.deadline else None,
+        public=public,
+        ladder=rules.feedback == "ladder",
+    )
     return Setting(
-        parts.whole(labels) if public is None else parts.public_and_private(labels, public)[1],
-        rules.slug,
-        rules.title,
-        rules.zone,
-        rules.deadline.timestamp() if rules.deadline else None,
-        folder.baselines(labels.task),
+        ranked, terms, rules.slug, rules.title, rules.zone, folder.baselines(labels.task)
     )

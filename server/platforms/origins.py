@@ -6,7 +6,7 @@ To add a platform, subclass `Platform` in a module of its own, and list it in `h
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from server.people.members import Member
+from server.people.members import IdentityKind, Member
 from server.platforms.archives import File
 
 
@@ -27,6 +27,7 @@ class Record:
 
     members: tuple[Member, ...] = ()
     at: float | None = None
+    platform: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Platform:
     """The defaults describe a plain folder, which says nothing about its files."""
 
     name = ""
+    id_kind: IdentityKind | None = None  # This is what a member's `sid` is, if it lasts.
     files_are_separate_handins = False
 
     def records(self, files: Sequence[File]) -> dict[str, Record]:

@@ -1,149 +1,69 @@
-"""Publishing: a snapshot of the board, made while uploads go on."""
+"""Making and withdrawing publications, while uploads go on."""
 
-import time
-from dataclasses import asdict, dataclass, replace
-from functools import partial
-from typing import Any
-
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, update
 
 from scoring.board import Board
-from scoring.judging import Contender, judge
 from scoring.refusal import Refusal
 from scoring.wording import counted
-from server.challenges import times as clock
-from server.challenges.challenge import Challenge, read_values
-from server.course import audit
-from server.course.course import Course, reopen, revise
-from server.store.tables import groups, publications, uploads
-from server.uploads.standing import COUNTED_ID
-from server.views import public as visible
+from server.challenges import lifecycle
+from server.challenges.challenge import Challenge, revise
+from server.course import actors
+from server.course.actors import Actor
+from server.course.course import Course
+from server.publications import snapshots
+from server.store.tables import new_id, publications, rounds
 
-GRACE_SECONDS = 60  # lets every upload that arrived in time reach the disk
-
-
-@dataclass(frozen=True)
-class Draft:
-    board: Board
-    details: dict[str, Any]
+GRACE_SECONDS = 60  # This lets every upload that arrived in time reach the disk.
 
 
-def preview(course: Course, slug: str, final: bool = False) -> Board:
+def preview(course: Course, actor: Actor, slug: str, *, final: bool = False) -> Board:
     """The board that `publish` would make now."""
+    actor.require_instructor()
+    now = course.now()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        return _draft(connection, challenge, final or _must_be_final(challenge)).board
+        final = final or _must_be_final(challenge, now)
+        return snapshots.take(connection, challenge, final=final, now=now).board
 
 
-def publish(course: Course, slug: str, final: bool = False) -> Board:
-    board = _publish(course, slug, final, automatic=False)
-    assert board is not None
-    return board
+def publish(course: Course, actor: Actor, slug: str, *, final: bool = False) -> Board:
+    while True:
+        if board := _try_publishing(course, actor, slug, final=final):
+            return board
 
 
 def publish_due(course: Course) -> None:
-    """Every process calls this; each deadline is published once."""
+    """Every process calls this, and each deadline is published once.
+
+    A try that another change overtakes is left for the next call.
+    """
     for challenge, _ in course.catalog():
-        if _is_due(challenge):
-            _publish(course, challenge.slug, final=True, automatic=True)
+        if _is_due(challenge, course.now()):
+            _try_publishing(course, actors.SITE, challenge.slug, final=True)
 
 
-def withdraw(course: Course, slug: str, round: int | None = None) -> str:
-    with course.write() as connection:
-        challenge = course.challenge(connection, slug)
-        gone = [r for r in challenge.rounds if round in (None, r.number)][-1:]
-        if not gone:
+def withdraw(course: Course, actor: Actor, slug: str, number: int | None = None) -> str:
+    """Delete a publication: the latest, unless its number is given."""
+    with course.change(actor, slug) as change:
+        connection = change.connection
+        challenge = change.challenge
+        named = [one for one in challenge.publications if number in (None, one.number)]
+        if not named:
             raise Refusal("not_found", f"{slug} has no such publication to withdraw.")
-        connection.execute(delete(publications).filter_by(slug=slug, round=gone[0].number))
-        left = [r for r in challenge.rounds if r not in gone]
-        # Or the deadline would publish it again.
-        settled = challenge.final and _past_deadline(challenge)
-        revise(
-            connection,
-            slug,
-            settled_deadline=challenge.deadline if settled else challenge.settled_deadline,
-        )
-        done = f"Withdrew round {gone[0].number} of {slug}."
-        if challenge.closed_at and not (left and left[-1].final):
-            reopen(connection, slug)
-            done += " It is no longer final."
-        return audit.log(connection, slug, done)
-
-
-def _publish(course: Course, slug: str, final: bool, automatic: bool) -> Board | None:
-    while True:
-        # A final publication closes first, so that no upload is told that it counts and
-        # is then left out.
-        with course.write() as connection:
-            challenge = course.challenge(connection, slug)
-            if automatic and not _is_due(challenge):
-                return None
-            final = final or _must_be_final(challenge)
-            if challenge.rules.live and not final:
-                raise Refusal(
-                    "bad_request",
-                    f"{slug} is live, so its one publication shows the private rows and ends it."
-                    " Wait for the deadline, or publish as final (--final, or ?final=true).",
-                )
-            if final and challenge.closed_at is None:
-                revise(connection, slug, closed_at=time.time())
-        with course.read() as connection:
-            challenge = course.challenge(connection, slug)
-            draft = _draft(connection, challenge, final)
-        with course.write() as connection:
-            unchanged = course.challenge(connection, slug).revision == challenge.revision
-            agreed = final == (challenge.closed_at is not None)
-            if unchanged and agreed and (not automatic or _is_due(challenge)):
-                _store(connection, challenge, draft)
-                return draft.board
-        # The challenge was corrected or published meanwhile, so the draft is out of date.
-
-
-def _draft(connection: Connection, challenge: Challenge, final: bool) -> Draft:
-    rules = challenge.rules
-    ranked = connection.execute(
-        select(groups.c.codename, uploads.c.id, uploads.c.estimate)
-        .join(uploads, uploads.c.id == COUNTED_ID)
-        .where(groups.c.slug == challenge.slug, ~groups.c.hidden)
-        .order_by(uploads.c.at, uploads.c.id)
-    ).all()
-    read = partial(read_values, connection, challenge.task)
-    baselines = visible.read_baselines(connection, challenge)
-    results = judge(
-        challenge.ranked,
-        [Contender(row.codename, partial(read, row.id), row.estimate) for row in ranked],
-        [Contender(name, partial(baselines.__getitem__, name)) for name in baselines],
-    )
-    live = visible.live_board(connection, challenge)
-    before = {e.codename: {"public_rank": e.rank, "public_score": e.score} for e in live.entries}
-    board = replace(
-        live,
-        state="published",
-        entries=tuple(replace(e, **before.get(e.codename, {})) for e in results.entries),  # type: ignore[arg-type]
-        baselines=results.baselines,
-        rows=challenge.ranked.rows,
-        round=challenge.rounds[-1].number + 1 if challenge.rounds else 1,
-        final=final or rules.live,
-        published_at=clock.local(time.time(), rules.zone).isoformat(),
-        optimism=results.optimism,
-    )
-    details = {
-        row.id: {
-            "codename": row.codename,
-            "differences": [vars(d) for d in results.differences[row.codename]],
-        }
-        for row in ranked
-    }
-    return Draft(board, details)
-
-
-def _store(connection: Connection, challenge: Challenge, draft: Draft) -> None:
-    board = draft.board
-    row = {"slug": challenge.slug, "round": board.round, "at": time.time(), "final": board.final}
-    contents = {"basis": challenge.basis, "board": asdict(board), "details": draft.details}
-    connection.execute(insert(publications), row | contents)
-    revise(connection, challenge.slug)
-    audit.log(connection, challenge.slug, describe(board))
+        gone = named[-1]
+        key = {"challenge_id": challenge.id, "number": gone.number}
+        connection.execute(delete(publications).filter_by(**key))
+        revise(connection, challenge)
+        done = f"Withdrew round {gone.number} of {slug}."
+        still_final = any(one.round.final for one in challenge.publications if one != gone)
+        if challenge.closed_at is None or still_final:
+            return change.log(done)
+        if gone.round.final and _past_deadline(challenge, change.now):
+            # The empty round stands for this deadline, which is then not published again.
+            emptied = update(rounds).filter_by(id=gone.round.id)
+            connection.execute(emptied.values(deadline=challenge.deadline))
+        lifecycle.move(connection, challenge, lifecycle.REOPEN, change.now)
+        return change.log(f"{done} It is no longer final.")
 
 
 def describe(board: Board) -> str:
@@ -151,15 +71,69 @@ def describe(board: Board) -> str:
     return f"Published {kind} of {board.challenge}, with {counted(len(board.entries), 'group')}."
 
 
-def _past_deadline(challenge: Challenge, by: float = 0) -> bool:
-    return challenge.deadline is not None and time.time() > challenge.deadline + by
+def _try_publishing(course: Course, actor: Actor, slug: str, *, final: bool) -> Board | None:
+    """None if the challenge was corrected or published meanwhile, or is no longer due."""
+    with course.change(actor, slug) as change:
+        if actor is actors.SITE and not _is_due(change.challenge, change.now):
+            return None
+        final = final or _must_be_final(change.challenge, change.now)
+        if change.challenge.rules.live and not final:
+            raise Refusal(
+                "bad_request",
+                f"{slug} is live, so its one publication shows the private rows and ends it."
+                " Wait for the deadline, or publish as final (--final, or ?final=true).",
+            )
+        if final:
+            # Closing comes first, so that no upload is told that it counts and is then left out.
+            lifecycle.move(change.connection, change.challenge, lifecycle.CLOSE, change.now)
+        challenge = course.challenge(change.connection, slug)
+
+    # Judging takes long, so it holds up no writer.
+    with course.read() as connection:
+        if course.challenge(connection, slug).revision != challenge.revision:
+            return None
+        snapshot = snapshots.take(connection, challenge, final=final, now=course.now())
+
+    with course.change(actor, slug) as change:
+        if change.challenge.revision != challenge.revision:
+            return None
+        connection = change.connection
+        round_id = _round_for(connection, challenge, final=final, now=change.now)
+        snapshots.store(connection, challenge, snapshot, round_id=round_id, now=change.now)
+        revise(connection, challenge)
+        if final:
+            lifecycle.move(connection, challenge, lifecycle.FINISH, change.now)
+        change.log(describe(snapshot.board))
+    return snapshot.board
 
 
-def _must_be_final(challenge: Challenge) -> bool:
-    return challenge.closed_at is not None or _past_deadline(challenge)
+def _round_for(connection: Connection, challenge: Challenge, *, final: bool, now: float) -> str:
+    """The final publications share a round. Any other makes one, which ends as it is published."""
+    if final and challenge.finished:
+        return challenge.publications[-1].round.id
+    ends = [now, challenge.closed_at, challenge.deadline]
+    row = {
+        "id": new_id(),
+        "challenge_id": challenge.id,
+        "deadline": min(end for end in ends if end is not None),
+        "final": final,
+    }
+    connection.execute(insert(rounds), row)
+    return str(row["id"])
 
 
-def _is_due(challenge: Challenge) -> bool:
-    wanted = challenge.rules.publish_at_deadline and not challenge.archived
-    done = challenge.final or challenge.settled_deadline == challenge.deadline
-    return wanted and not done and _past_deadline(challenge, by=GRACE_SECONDS)
+def _past_deadline(challenge: Challenge, now: float) -> bool:
+    return challenge.deadline is not None and now > challenge.deadline
+
+
+def _must_be_final(challenge: Challenge, now: float) -> bool:
+    return challenge.closed_at is not None or _past_deadline(challenge, now)
+
+
+def _is_due(challenge: Challenge, now: float) -> bool:
+    if not challenge.rules.publish_at_deadline or challenge.archived or challenge.finished:
+        return False
+    withdrawn = set(challenge.rounds) - {one.round for one in challenge.publications}
+    if any(round.deadline == challenge.deadline for round in withdrawn):
+        return False
+    return _past_deadline(challenge, now - GRACE_SECONDS)

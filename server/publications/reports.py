@@ -1,21 +1,22 @@
-"""A group's private report, once the challenge is final and only then."""
+"""A group's private report, once the challenge is finished and only then."""
 
-import time
 from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import select
 
 from scoring.board import Entry, shown
 from scoring.diagnostics import Diagnostics, diagnose
 from scoring.judging import Difference
 from scoring.refusal import Refusal
-from server.challenges import times as clock
-from server.challenges.challenge import read_values
+from server.challenges import times
+from server.challenges.challenge import Challenge
+from server.course.actors import Actor
 from server.course.course import Course
 from server.groups import keys
-from server.store.tables import publications, uploads
-from server.views import public as visible
+from server.groups.groups import Group
+from server.publications import boards, snapshots
+from server.uploads import records
+from server.uploads.recounting import is_over
 
 
 class Attempt(BaseModel):
@@ -30,48 +31,55 @@ class Report(BaseModel):
     groups: int
     entry: Entry
     differences: list[Difference]
-    diagnostics: Diagnostics | None  # none between a correction and the next publication
-    attempts: list[Attempt]  # for live play
+    diagnostics: Diagnostics | None  # There are none between a correction and its publication.
+    attempts: list[Attempt]  # Only live play has these.
 
 
-def report(course: Course, slug: str, key: str | None) -> Report:
+def is_due(challenge: Challenge, group: Group, now: float) -> bool:
+    """It is not while an extension still lets the group act on what the report shows."""
+    return challenge.finished and is_over(challenge, group, now)
+
+
+def report(course: Course, actor: Actor, slug: str) -> Report:
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        group = keys.owner(connection, slug, key)
-        if not visible.report_is_due(challenge, group, time.time()):
+        group = keys.group_of(connection, challenge, actor)
+        if not is_due(challenge, group, course.now()):
             raise Refusal(
                 "not_open",
                 "Your report comes with the final publication, once any extension has run out.",
             )
-        round = challenge.rounds[-1].number
-        board = visible.published(connection, challenge, round)
-        query = select(*publications.c["at", "basis", "details"]).filter_by(slug=slug, round=round)
-        publication = connection.execute(query).one()
-        own = select(uploads).filter_by(group_id=group.id, held=False).order_by("at", "id")
-        rows = connection.execute(own).all()
-        counted = next((row for row in reversed(rows) if row.id in publication.details), None)
+        final = challenge.publications[-1]
+        own = records.of_group(group)
+        uploads = records.where(connection, challenge, own)
+        published = snapshots.counted_in(connection, challenge, final, own)
+        # After a merge the group may have several rows on the board. The latest upload's is taken.
+        counted = next((published[u.id] for u in reversed(uploads) if u.id in published), None)
         if counted is None:
             raise Refusal(
                 "not_found", "No upload of yours is in the final publication, so it has no report."
             )
-        values = read_values(connection, challenge.task, counted.id)
-    details = publication.details[counted.id]
-    # After a correction, stored scores tell of labels that are not published yet.
-    current = publication.basis == challenge.basis
+        board = boards.published(connection, challenge, final.number)
+        values = None
+        scores = {}
+        # After a correction, the stored scores tell of labels that are not published yet.
+        if final.labels_digest == challenge.labels_digest:
+            values = records.read_values(connection, challenge, counted.upload_id)
+            scores = records.scores_where(connection, challenge, challenge.ranked_subset, own)
     return Report(
         metric=board.metric,
         groups=len(board.entries),
-        entry=next(entry for entry in board.entries if entry.codename == details["codename"]),
-        differences=details["differences"],
-        diagnostics=diagnose(challenge.ranked, values) if current else None,
+        entry=next(entry for entry in board.entries if entry.codename == counted.codename),
+        differences=list(counted.differences),
+        diagnostics=None if values is None else diagnose(challenge.ranked, values),
         attempts=[
             Attempt(
-                received_at=clock.local(row.at, challenge.rules.zone),
-                public=row.feedback,
-                private=shown(row.score),
-                counted=row is counted,
+                received_at=times.local(upload.at, challenge.rules.zone),
+                public=upload.feedback,
+                private=shown(scores[upload.id]),
+                counted=upload.id == counted.upload_id,
             )
-            for row in rows
-            if current and row.feedback is not None and row.at <= publication.at
+            for upload in uploads
+            if upload.id in scores and upload.feedback is not None and upload.at <= final.at
         ],
     )

@@ -28,12 +28,14 @@ def save(database: Database, file: Path) -> Counts:
     if not file.parent.is_dir():
         raise Unavailable(f"There is no folder {file.parent}. Make it first.")
     with tempfile.TemporaryDirectory(dir=file.parent, prefix=".labboard-") as directory:
-        plain, packed = Path(directory) / MEMBER, Path(directory) / "backup.zip"
+        plain = Path(directory) / MEMBER
+        packed = Path(directory) / "backup.zip"
         with closing(Database(URL.create("sqlite", database=str(plain)))) as copy:
             schema.prepare(copy, create=True)
             with database.read() as source, copy.write() as target:
                 counts = _copy(source, target)
-            _verify(copy, f"The database at {database.place}")  # now, not on the day of need
+            # Damage is better found now than on the day when the backup is needed.
+            _verify(copy, f"The database at {database.place}")
         packed.touch(mode=0o600)
         with zipfile.ZipFile(packed, "w") as archive:
             archive.write(plain, MEMBER)
@@ -54,7 +56,7 @@ def restore(file: Path, database: Database) -> Counts:
                     " Point LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL at a new one."
                 )
             for table in reversed(tables.metadata.sorted_tables):
-                target.execute(delete(table))  # such as the token of a first, empty start
+                target.execute(delete(table))  # A first, empty start has left a token.
             return _copy(source, target)
 
 
@@ -63,8 +65,8 @@ def _opened(file: Path) -> Iterator[Database]:
     with file.open("rb") as stream, tempfile.TemporaryDirectory() as directory:
         try:
             with zipfile.ZipFile(stream) as archive:
-                plain = archive.extract(MEMBER, directory)  # checks its CRC
-        except Exception as error:  # zipfile raises a dozen unrelated types on damaged input
+                plain = archive.extract(MEMBER, directory)  # This checks its CRC.
+        except Exception as error:  # zipfile raises a dozen unrelated types on damaged input.
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise Unavailable(f"{directory} has no room to unpack it. Set TMPDIR.") from None
             raise Unavailable(f"{file} is damaged, or not a Labboard backup: {error}") from None
@@ -87,9 +89,13 @@ def _faults(connection: Connection) -> Iterator[str]:
         return
     if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
         yield f"a row of {orphan.table} belongs to none of {orphan.parent}"
-    materials, uploads, files = tables.materials, tables.uploads, tables.upload_files
+    materials = tables.materials
+    uploads = tables.uploads
+    files = tables.upload_files
     for query in (
-        select(materials.c.slug + "/" + materials.c.path, materials.c.digest, materials.c.data),
+        select(
+            tables.challenges.c.slug + "/" + materials.c.path, materials.c.digest, materials.c.data
+        ).join(materials),
         select("upload " + uploads.c.id, uploads.c.digest, files.c.data).outerjoin(files),
     ):
         for name, digest, data in connection.execute(query):
@@ -102,7 +108,7 @@ def _copy(source: Connection, target: Connection) -> Counts:
     for table in tables.metadata.sorted_tables:
         if table is tables.sign_ins:
             continue
-        at_once = 8 if "data" in table.c else 1000  # files may be large
+        at_once = 8 if "data" in table.c else 1000  # Files may be large.
         rows = source.execute(select(table), execution_options={"yield_per": at_once})
         for batch in rows.partitions(at_once):
             target.execute(insert(table), [row._asdict() for row in batch])

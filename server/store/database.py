@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
-# Long enough to sit out a rescoring; an upload keeps its arrival time while it waits.
+# This is long enough to sit out a rescore. An upload keeps its arrival time while it waits.
 WAIT_SECONDS = 60
 _ADVISORY_LOCK = 0x4C414242
 
@@ -38,11 +38,12 @@ def parse_url(url: str) -> URL:
 class Database:
     def __init__(self, url: URL) -> None:
         self.file = Path(url.database or "") if url.drivername.startswith("sqlite") else None
-        self.place = str(self.file or url.set(drivername="postgresql", query={}))  # no password
+        # As text, a URL hides its password.
+        self.place = str(self.file or url.set(drivername="postgresql", query={}))
         try:
             self.engine = create_engine(
                 url,
-                hide_parameters=True,  # or a logged error would carry scores and files
+                hide_parameters=True,  # A logged error must carry no scores or files.
                 json_serializer=partial(json.dumps, allow_nan=False),
                 pool_pre_ping=not self.file,
                 max_overflow=15,
@@ -93,7 +94,7 @@ def _translated() -> Iterator[None]:
     try:
         yield
     except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
-        raise  # our own mistakes, not an outage
+        raise  # These are our own mistakes, not an outage.
     except exc.DBAPIError as error:
         raise Unavailable(f"The database failed: {error.orig}") from error
     except (exc.TimeoutError, filelock.Timeout) as error:
@@ -101,10 +102,10 @@ def _translated() -> Iterator[None]:
 
 
 def _set_up_sqlite(connection: Any, _record: object) -> None:
-    connection.isolation_level = None  # `read` and `write` say how a transaction begins
+    connection.isolation_level = None  # `read` and `write` say how a transaction begins.
     connection.executescript(
         "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-        # Large pages, so that an upload is a few writes and not twenty. The log holds 8 MB.
+        # With large pages, an upload is a few writes and not twenty. The log holds 8 MB.
         "PRAGMA page_size = 32768; PRAGMA cache_size = -4000; PRAGMA wal_autocheckpoint = 250;"
         "PRAGMA journal_size_limit = 67108864;"
     )

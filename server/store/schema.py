@@ -24,7 +24,7 @@ def version(connection: Connection) -> str | None:
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def prepare(database: Database, create: bool) -> None:
+def prepare(database: Database, *, create: bool) -> None:
     """Migrate if need be. Only with `create` may the database be new."""
     missing = Unavailable(
         f"There is no Labboard database at {database.place}. Run this where the server runs,"
@@ -46,7 +46,7 @@ def _migrate(database: Database) -> None:
     """Processes that start together take turns."""
     from alembic import command, config
 
-    # Closed whatever happens, so that the next connection has foreign keys on again.
+    # It is closed whatever happens, so that the next connection has foreign keys on again.
     with closing(database), database.write() as connection:
         found = version(connection)
         if found is not None and found not in known_versions():
@@ -72,7 +72,7 @@ def _create_file(file: Path) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not file.exists():
         # Closing any handle to an open database would drop SQLite's locks on it.
-        file.touch(mode=0o600)  # its log files take the same mode
+        file.touch(mode=0o600)  # Its log files take the same mode.
 
 
 def _copy(file: Path, copy: Path) -> None:

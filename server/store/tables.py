@@ -11,6 +11,7 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -29,7 +30,21 @@ def new_id() -> str:
 
 
 def _owner(name: str, target: str, **options: Any) -> Column[str]:
+    """A reference to the row that this one is deleted with."""
     return Column(name, Text, ForeignKey(target, ondelete="CASCADE"), **options)
+
+
+def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    condition = text(where)
+    return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+def _part_of_a_publication() -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(
+        ["challenge_id", "number"],
+        ["publications.challenge_id", "publications.number"],
+        ondelete="CASCADE",
+    )
 
 
 site = Table(
@@ -46,24 +61,43 @@ sign_ins = Table(
     Column("expires", Double, nullable=False),
 )
 
+people = Table(
+    "people",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("section", Text, nullable=False),
+    Column("enrolled", Boolean, nullable=False),
+)
+
+identities = Table(
+    "identities",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("folded", Text, primary_key=True),
+    _owner("person_id", "people.id", nullable=False, index=True),
+)
+
 challenges = Table(
     "challenges",
     metadata,
-    Column("slug", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("slug", Text, nullable=False),
     Column("rules", JSON, nullable=False),
-    Column("revision", Text, nullable=False),  # changes with rules, materials and publications
-    Column("standings", Text, nullable=False),  # changes with the live board
+    Column("state", Text, nullable=False),
+    Column("closed_at", Double),
+    Column("revision", Text, nullable=False),  # It changes with rules, materials and publications.
+    Column("board_stamp", Text, nullable=False),  # It changes with the live board.
     Column("stored_bytes", BigInteger, nullable=False),
-    Column("archived", Boolean, nullable=False),
-    Column("closed_at", Double),  # by a final publication
-    Column("settled_deadline", Double),  # one whose final publication was withdrawn
+    Index("challenges_by_slug", "slug", unique=True),
 )
 
 materials = Table(
     "materials",
     metadata,
-    _owner("slug", "challenges.slug", primary_key=True),
-    Column("path", Text, primary_key=True),  # as in a challenge folder
+    _owner("challenge_id", "challenges.id", primary_key=True),
+    Column("path", Text, primary_key=True),
     Column("size", BigInteger, nullable=False),
     Column("digest", Text, nullable=False),
     Column("data", LargeBinary, nullable=False),
@@ -72,32 +106,50 @@ materials = Table(
 splits = Table(
     "splits",
     metadata,
-    _owner("slug", "challenges.slug", primary_key=True),
-    Column("public", LargeBinary, nullable=False),  # one byte a row
+    _owner("challenge_id", "challenges.id", primary_key=True),
+    Column("public", LargeBinary, nullable=False),  # Each test row has one byte.
 )
 
 groups = Table(
     "groups",
     metadata,
     Column("id", Text, primary_key=True),
-    _owner("slug", "challenges.slug", nullable=False),
-    Column("codename", Text),  # none until an invite key's first upload
+    _owner("challenge_id", "challenges.id", nullable=False),
+    Column("codename", Text),
     Column("folded", Text),
-    Column("members", JSON, nullable=False),  # from a roster or an export
-    Column("typed_members", Text, nullable=False),  # as the group gave them
+    Column("typed_members", Text, nullable=False),
     Column("created_at", Double, nullable=False),
-    Column("address", Text),  # of the claim; none for a group that the instructor made
+    Column("address", Text),
     Column("hidden", Boolean, nullable=False),
     Column("extension", Double),
     Column("chosen_id", Text),
     Column("day", Text),
-    Column("spent", Integer, nullable=False),  # uploads on that day
-    # Derived from its uploads, so that neither an upload nor a board reads them all.
+    Column("spent", Integer, nullable=False),
+    # These cache its standing, so that neither an upload nor a board reads all of its uploads.
     Column("latest_id", Text),
     Column("leading_id", Text),
     Column("leading_score", Double),
-    Index("groups_by_codename", "slug", "folded", unique=True),
+    Column("counted_id", Text),
+    Index("groups_by_codename", "challenge_id", "folded", unique=True),
     Index("groups_by_address", "address", "created_at"),
+)
+
+memberships = Table(
+    "memberships",
+    metadata,
+    _owner("group_id", "groups.id", primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    _owner("challenge_id", "challenges.id", nullable=False),
+    _owner("person_id", "people.id", nullable=False, index=True),
+    # An export can name a person in a second group. That is kept, for staff to settle.
+    Column("disputed", Boolean, nullable=False),
+    # The grade sheet names a member as this challenge's roster or export did.
+    Column("name", Text, nullable=False),
+    Column("email", Text, nullable=False),
+    Column("sid", Text, nullable=False),
+    _partial_index(
+        "one_group_a_person", "challenge_id", "person_id", where="NOT disputed", unique=True
+    ),
 )
 
 keys = Table(
@@ -113,23 +165,18 @@ uploads = Table(
     Column("id", Text, primary_key=True),
     _owner("group_id", "groups.id", nullable=False),
     Column("at", Double, nullable=False),
-    Column("timed", Boolean, nullable=False),  # false for an import with no hand-in time
-    Column("marked_late", Boolean, nullable=False),  # by a platform or a final publication
-    Column("held", Boolean, nullable=False),
-    Column("excluded", Boolean, nullable=False),
+    Column("timing", Text, nullable=False),
+    Column("status", Text, nullable=False),
     Column("address", Text),
     Column("filename", Text, nullable=False),
     Column("size", BigInteger, nullable=False),
-    Column("digest", Text, nullable=False),  # of the bytes
-    Column("likeness", Text, nullable=False),  # of the values, whatever the format
+    Column("digest", Text, nullable=False),
+    Column("values_digest", Text, nullable=False),
+    Column("read_for", Text),
     Column("estimate", Double),
     Column("note", Text, nullable=False),
-    Column("score", Double, nullable=False),  # on the rows that a publication ranks by
-    Column("public_score", Double),
-    # Derived, like the group's standing.
-    Column("late", Boolean, nullable=False),
-    Column("feedback", Double),  # the score that the group is told
-    Column("improved", Boolean, nullable=False),  # it moved the group on a live board
+    Column("told", Double),
+    Column("improved", Boolean, nullable=False),
     Index("uploads_by_group", "group_id", "at"),
     Index(
         "uploads_that_improved",
@@ -139,7 +186,7 @@ uploads = Table(
     ),
 )
 
-# Apart from `uploads`, because SQLite rewrites a whole row to change one column.
+# Files and values lie apart from `uploads`, because SQLite rewrites a row to change one column.
 upload_files = Table(
     "upload_files",
     metadata,
@@ -147,31 +194,82 @@ upload_files = Table(
     Column("data", LargeBinary, nullable=False),
 )
 
+# The values are a .npy array. An upload whose file is that very array needs no row here.
+upload_values = Table(
+    "upload_values",
+    metadata,
+    _owner("upload_id", "uploads.id", primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+scores = Table(
+    "scores",
+    metadata,
+    _owner("upload_id", "uploads.id", primary_key=True),
+    Column("metric", Text, primary_key=True),
+    Column("subset", Text, primary_key=True),
+    Column("value", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 imported = Table(
     "imported",
     metadata,
-    _owner("slug", "challenges.slug", primary_key=True),
+    _owner("challenge_id", "challenges.id", primary_key=True),
     Column("fingerprint", Text, primary_key=True),
-    Column("group_id", Text, nullable=False),  # may outlive the group
+    Column("group_id", Text, nullable=False),  # The row outlives its group.
+)
+
+rounds = Table(
+    "rounds",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owner("challenge_id", "challenges.id", nullable=False),
+    Column("deadline", Double, nullable=False),
+    Column("final", Boolean, nullable=False),
+    _partial_index("one_final_round", "challenge_id", where="final", unique=True),
 )
 
 publications = Table(
     "publications",
     metadata,
-    _owner("slug", "challenges.slug", primary_key=True),
-    Column("round", Integer, primary_key=True, autoincrement=False),
+    _owner("challenge_id", "challenges.id", primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _owner("round_id", "rounds.id", nullable=False),
     Column("at", Double, nullable=False),
-    Column("final", Boolean, nullable=False),
-    Column("basis", Text, nullable=False),  # the labels and metric that it was scored by
+    Column("labels_digest", Text, nullable=False),
     Column("board", JSON, nullable=False),
-    Column("details", JSON, nullable=False),  # for the private reports, by upload
+)
+
+# A publication is a snapshot, so in these two tables `group_id` stays as it was then.
+published_uploads = Table(
+    "published_uploads",
+    metadata,
+    Column("challenge_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _owner("upload_id", "uploads.id", primary_key=True, index=True),
+    Column("group_id", Text, nullable=False),
+    Column("codename", Text, nullable=False),
+    Column("typed_members", Text, nullable=False),
+    Column("differences", JSON, nullable=False),
+    _part_of_a_publication(),
+)
+
+published_members = Table(
+    "published_members",
+    metadata,
+    Column("challenge_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _owner("person_id", "people.id", primary_key=True, index=True),
+    Column("group_id", Text, nullable=False),
+    _part_of_a_publication(),
 )
 
 refusals = Table(
     "refusals",
     metadata,
     Column("id", Text, primary_key=True),
-    _owner("slug", "challenges.slug"),
+    _owner("challenge_id", "challenges.id"),
     _owner("group_id", "groups.id"),
     Column("at", Double, nullable=False),
     Column("address", Text, nullable=False),
@@ -187,7 +285,9 @@ audit = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("at", Double, nullable=False),
-    Column("door", Text, nullable=False),
-    Column("slug", Text),
+    Column("actor", Text, nullable=False),
+    Column("person_id", Text, ForeignKey("people.id", ondelete="SET NULL"), index=True),
+    Column("channel", Text, nullable=False),
+    _owner("challenge_id", "challenges.id"),  # A line names groups, so it goes with them.
     Column("action", Text, nullable=False),
 )

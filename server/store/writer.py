@@ -22,7 +22,7 @@ class Writer:
     def __init__(self, database: Database, harmless: type[Exception]) -> None:
         self._database = database
         self._harmless = harmless
-        self.has_failed = False  # for want of storage; whoever finds that mended resets it
+        self.has_failed = False  # It stays so until a trial write succeeds.
         self._waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self._thread.start()
@@ -30,7 +30,7 @@ class Writer:
     def put(self, work: Callable[[Connection], T]) -> Future[T]:
         """The future is settled only after the commit."""
         future: Future[T] = Future()
-        future.set_running_or_notify_cancel()  # a client that hangs up does not withdraw its job
+        future.set_running_or_notify_cancel()  # A client that hangs up does not withdraw its job.
         self._waiting.put((work, future))
         return future
 
@@ -39,18 +39,26 @@ class Writer:
         self._thread.join()
 
     def _run(self) -> None:
-        batch: list[Job | None] = []
+        in_a_rush = False
         while True:
-            busy, batch, waiting = len(batch) > 1, [self._waiting.get()], -1
-            # In a rush, let a burst finish arriving: two busy threads only slow each other.
-            while busy and waiting < (waiting := self._waiting.qsize()) < BATCH:
-                time.sleep(0.001)
+            batch = [self._waiting.get()]
+            if in_a_rush:
+                self._wait_for_the_burst()
             while len(batch) < BATCH and not self._waiting.empty():
                 batch.append(self._waiting.get())
-            if jobs := [job for job in batch if job]:
+            jobs = [job for job in batch if job]
+            if jobs:
                 self._commit(jobs)
-            if len(jobs) < len(batch):
+            if None in batch:  # `close` put that there.
                 return
+            in_a_rush = len(batch) > 1
+
+    def _wait_for_the_burst(self) -> None:
+        """Let jobs gather while they keep coming, since two busy threads only slow each other."""
+        seen = -1
+        while seen < self._waiting.qsize() < BATCH:
+            seen = self._waiting.qsize()
+            time.sleep(0.001)
 
     def _commit(self, jobs: list[Job]) -> None:
         try:
@@ -60,7 +68,7 @@ class Writer:
             if isinstance(error, OSError):
                 self.has_failed = True
             elif len(jobs) > 1:
-                for job in jobs:  # one faulty job must not fail its neighbours
+                for job in jobs:  # One faulty job must not fail its neighbours.
                     self._commit([job])
                 return
             outcomes = [error] * len(jobs)

@@ -1,21 +1,23 @@
 """Whose upload this is, and whether there is room for it. Nothing here writes."""
 
 import hmac
-import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
 
 from scoring.refusal import Refusal
 from scoring.wording import fold
-from server.challenges import times as clock
+from server.challenges import times
 from server.challenges.challenge import Challenge
-from server.groups import codenames, keys
-from server.store.tables import groups, uploads
-from server.store.tables import keys as keys_table
-from server.uploads.incoming import Upload
+from server.course.actors import Actor, secret_digest
+from server.groups import groups, keys
+from server.groups.groups import Group
+from server.store import tables
+from server.uploads import records
+from server.uploads.incoming import Incoming
+from server.uploads.upload import Upload
 
 RECOVERY_SECONDS = 600
 MAX_RECOVERED_KEYS = 20
@@ -23,9 +25,14 @@ MAX_RECOVERED_KEYS = 20
 
 @dataclass(frozen=True)
 class Sender:
+    """Who sent an upload, with all that taking it in needs from the database."""
+
     codename: str
-    group: Row[Any] | None  # None: the upload claims the codename
-    proven: bool  # by a key, or by the instructor
+    proven: bool  # A key or an instructor says that it is this group's.
+    group: Group | None  # With none, the upload claims the codename.
+    latest: Upload | None
+    revision: str | None  # This is the challenge's, or None if it was deleted.
+    stored_bytes: int
 
 
 @dataclass(frozen=True)
@@ -36,83 +43,77 @@ class Quota:
     resets_at: datetime
 
 
+def _sender_query(is_sender: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
+    """A challenge, its group and that group's latest upload. They come in one statement."""
+    challenge = tables.challenges
+    in_challenge = tables.groups.c.challenge_id == challenge.c.id
+    is_latest = tables.uploads.c.id == tables.groups.c.latest_id
+    return (
+        select(challenge.c.revision, challenge.c.stored_bytes, *groups.COLUMNS, *records.COLUMNS)
+        .select_from(challenge)
+        .outerjoin(tables.groups, in_challenge & is_sender)
+        .outerjoin(tables.uploads, is_latest)
+        .where(challenge.c.slug == bindparam("slug"))
+    )
+
+
+_KEYS_GROUP = select(tables.keys.c.group_id).where(tables.keys.c.digest == bindparam("value"))
+_BY_KEY = _sender_query(tables.groups.c.id == _KEYS_GROUP.scalar_subquery())
+_BY_CODENAME = _sender_query(tables.groups.c.folded == bindparam("value"))
+_BY_ID = _sender_query(tables.groups.c.id == bindparam("value"))
+_RECENT_CLAIMS = select(func.count()).where(
+    tables.groups.c.address == bindparam("address"), tables.groups.c.created_at > bindparam("since")
+)
+
+
 def check_open(challenge: Challenge, now: float) -> None:
-    rules = challenge.rules
     if challenge.archived:
-        raise Refusal("not_open", f"{rules.title} is archived, and takes no more uploads.")
+        title = challenge.rules.title
+        raise Refusal("not_open", f"{title} is archived, and takes no more uploads.")
     check_started(challenge, now)
 
 
 def check_started(challenge: Challenge, now: float) -> None:
     rules = challenge.rules
     if rules.opens and challenge.upcoming(now):
-        opens = clock.spoken(rules.opens.astimezone(rules.zone))
+        opens = times.spoken(rules.opens.astimezone(rules.zone))
         raise Refusal("not_open", f"{rules.title} opens at {opens}. Come back then.")
 
 
-def given_codename(upload: Upload) -> str:
-    if upload.codename:
-        return codenames.clean(upload.codename)
-    return codenames.from_filename(upload.filename)
-
-
-def identify(connection: Connection, challenge: Challenge, upload: Upload) -> Sender:
-    if not upload.key:
-        codename = given_codename(upload)
-        group = keys.named(connection, challenge.slug, fold(codename))
-        if group is None and upload.vouched and upload.vouched.group_id:
-            group = keys.by_id(connection, upload.vouched.group_id)
-        return Sender((group and group.codename) or codename, group, upload.vouched is not None)
-    group = keys.owner(connection, challenge.slug, upload.key)
-    try:
-        codename = given_codename(upload)
-    except Refusal:
-        if group.codename is None:
-            raise
-        codename = group.codename
-    folded = fold(codename)
-    if folded != group.folded and keys.named(connection, challenge.slug, folded):
-        mend = f"Your key is {group.codename}'s" if group.codename else "Choose another"
-        raise Refusal(
-            "codename_taken",
-            f"{codename} is another group's codename, so nothing was stored."
-            f" {mend}: rename the file, or send the `codename` field.",
-        )
-    return Sender(group.codename or codename, group, proven=True)
+def identify(
+    connection: Connection, actor: Actor, challenge: Challenge, incoming: Incoming
+) -> Sender:
+    if actor.key:
+        return _identify_by_key(connection, actor.key, challenge, incoming)
+    codename = incoming.given_codename()
+    imported = incoming.imported
+    sender = _look_up(connection, _BY_CODENAME, challenge, fold(codename))
+    if sender.group is None and imported and imported.group_id:
+        sender = _look_up(connection, _BY_ID, challenge, imported.group_id)
+    return replace(sender, codename=sender.codename or codename, proven=imported is not None)
 
 
 def check_claim(
-    connection: Connection, challenge: Challenge, upload: Upload, throttle: int
+    connection: Connection, actor: Actor, challenge: Challenge, incoming: Incoming, *, throttle: int
 ) -> None:
+    """Refuse an upload that may not make a new group."""
     rules = challenge.rules
-    if not upload.vouched:
+    if not incoming.imported:
         if rules.invite_only:
             raise Refusal(
                 "key_required",
                 f"{rules.title} needs a key from your instructor: {keys.HOW_TO_SEND}.",
             )
-        _check_join_code(rules.join_code, upload.join_code)
-        recent = select(func.count()).where(
-            groups.c.address == upload.address, groups.c.created_at > time.time() - 60
-        )
-        if throttle and connection.execute(recent).scalar_one() >= throttle:
+        _check_join_code(rules.join_code, incoming.join_code)
+        recent = {"address": actor.address, "since": incoming.at - 60}
+        if throttle and connection.execute(_RECENT_CLAIMS, recent).scalar_one() >= throttle:
             raise Refusal(
                 "throttled",
                 f"Your network has claimed {throttle} codenames in the last minute, which is the"
                 " limit. Try again in a minute. Uploads with a key still get through.",
                 retry_after=60,
             )
-    check_room_for_groups(connection, challenge, 1)
-
-
-def check_room_for_groups(connection: Connection, challenge: Challenge, more: int) -> None:
-    count = connection.execute(select(func.count()).where(groups.c.slug == challenge.slug))
-    if count.scalar_one() + more > challenge.rules.max_groups:
-        raise Refusal(
-            "challenge_full",
-            f"{challenge.rules.title} has room for {challenge.rules.max_groups:,} groups and no"
-            " more. The instructor can raise max_groups or remove groups.",
-        )
+    groups.check_room(connection, challenge, 1)
 
 
 def check_storage(challenge: Challenge, needed: int) -> None:
@@ -124,13 +125,14 @@ def check_storage(challenge: Challenge, needed: int) -> None:
         )
 
 
-def quota(challenge: Challenge, day: str | None, spent: int, now: float) -> Quota:
+def quota(challenge: Challenge, group: Group, now: float) -> Quota:
     zone = challenge.rules.zone
     today = datetime.fromtimestamp(now, zone).date()
-    if day and day >= today.isoformat():  # later, if uploads crossed midnight out of order
-        today = datetime.fromisoformat(day).date()
-    else:
-        spent = 0
+    spent = 0
+    # The group's day is the later one when uploads cross midnight out of order.
+    if group.day and group.day >= today.isoformat():
+        today = datetime.fromisoformat(group.day).date()
+        spent = group.spent
     midnight = datetime.combine(today + timedelta(days=1), datetime.min.time(), zone)
     return Quota(today.isoformat(), spent, max(challenge.rules.daily_limit - spent, 0), midnight)
 
@@ -140,30 +142,74 @@ def check_quota(challenge: Challenge, allowance: Quota, now: float) -> None:
         raise Refusal(
             "daily_limit",
             f"Your group has used today's {challenge.rules.daily_limit} uploads, so this one was"
-            f" not stored. You can upload again from {clock.spoken(allowance.resets_at)}.",
+            f" not stored. You can upload again from {times.spoken(allowance.resets_at)}.",
             retry_after=allowance.resets_at.timestamp() - now,
         )
 
 
 def lost_first_reply(
-    connection: Connection, challenge: Challenge, group: Row[Any], upload: Upload, digest: str
+    connection: Connection, challenge: Challenge, group: Group, latest: Upload, new: Upload
 ) -> bool:
-    """The claim, sent again by a client that never saw its key."""
-    if group.address is None or (group.address, group.latest_digest) != (upload.address, digest):
+    """Whether this is a group's claim, sent again by a client that never saw its key."""
+    if group.address is None or group.address != new.address or latest.digest != new.digest:
         return False
-    if digest in (m.digest for path, m in challenge.materials.items() if path.startswith("files/")):
-        return False  # a sample file proves nothing: the whole hall has it, and one address
-    sent = select(func.count()).where(uploads.c.group_id == group.id, ~uploads.c.held)
-    issued = select(func.count()).where(keys_table.c.group_id == group.id)
-    return bool(
-        upload.at - group.created_at <= RECOVERY_SECONDS
-        and connection.execute(sent).scalar_one() == 1
-        and connection.execute(issued).scalar_one() <= MAX_RECOVERED_KEYS
+    if new.at - group.created_at > RECOVERY_SECONDS:
+        return False
+    for path, material in challenge.materials.items():
+        # A sample file proves nothing, because a whole hall has it and shares one address.
+        if path.startswith("files/") and material.digest == new.digest:
+            return False
+    sent = records.where(connection, challenge, records.of_group(group), ~records.IS_HELD)
+    return len(sent) == 1 and keys.count(connection, group) <= MAX_RECOVERED_KEYS
+
+
+def _identify_by_key(
+    connection: Connection, key: str, challenge: Challenge, incoming: Incoming
+) -> Sender:
+    sender = _look_up(connection, _BY_KEY, challenge, secret_digest(key))
+    if sender.group is None:
+        raise keys.wrong_key(challenge)
+    own = sender.group.codename
+    try:
+        given = incoming.given_codename()
+    except Refusal:
+        if own is None:
+            raise
+        return sender
+    if own and fold(own) == fold(given):
+        return sender
+    if groups.by_codename(connection, challenge, given):
+        advice = f"Your key is {own}'s" if own else "Choose another"
+        raise Refusal(
+            "codename_taken",
+            f"{given} is another group's codename, so nothing was stored."
+            f" {advice}: rename the file, or send the `codename` field.",
+        )
+    return replace(sender, codename=own or given)
+
+
+def _look_up(
+    connection: Connection, query: Select[*tuple[Any, ...]], challenge: Challenge, value: str
+) -> Sender:
+    row = connection.execute(query, {"slug": challenge.slug, "value": value}).first()
+    if row is None:
+        return Sender("", proven=True, group=None, latest=None, revision=None, stored_bytes=0)
+    revision, stored_bytes, *columns = row
+    of_group = columns[: len(groups.COLUMNS)]
+    of_latest = columns[len(groups.COLUMNS) :]
+    group = Group(*of_group) if of_group[0] else None
+    return Sender(
+        codename=(group.codename if group else None) or "",
+        proven=True,
+        group=group,
+        latest=records.from_columns(of_latest) if of_latest[0] else None,
+        revision=revision,
+        stored_bytes=stored_bytes,
     )
 
 
 def _check_join_code(expected: str | None, given: str | None) -> None:
-    if expected and not hmac.compare_digest(keys.digest(expected), keys.digest(given or "")):
+    if expected and not hmac.compare_digest(secret_digest(expected), secret_digest(given or "")):
         raise Refusal(
             "join_code_required",
             f"A first upload needs the join code from your instructor, and"

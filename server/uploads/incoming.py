@@ -1,6 +1,7 @@
-"""An upload as a door hands it over, and the stages that need no database."""
+"""An upload as it comes in, and all that is done with it before the database is needed."""
 
 import hashlib
+import io
 import math
 import re
 from dataclasses import dataclass
@@ -8,87 +9,114 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.metrics import Floats, Metric
+from scoring.read.arrays import holds_words, is_array, read_array
 from scoring.read.paths import base_name
 from scoring.read.predictions import read_prediction
 from scoring.refusal import Refusal
 from scoring.wording import printable
-from server.challenges.challenge import Challenge
-from server.people.members import Member
+from server.challenges.challenge import Challenge, Subset
+from server.groups import codenames
+from server.people.members import IdentityKind, Member
+from server.uploads.upload import Timing
 
-MAX_TEXT = 1000  # of `members` and of `note`
+MAX_TEXT = 1000  # This bounds `members` and `note`.
 
 
 @dataclass(frozen=True)
-class Vouched:
-    """What a course platform says of a hand-in. The instructor imports it, so it needs no key."""
+class Imported:
+    """What a course platform says of a hand-in. An instructor imports it, so it needs no key."""
 
     members: tuple[Member, ...]
-    timed: bool
-    late: bool
+    id_kind: IdentityKind | None
+    timing: Timing
+    in_order: bool
     fingerprint: str
-    group_id: str | None  # a group with no codename yet that has one of these members
+    group_id: str | None  # This group has one of the members, and no codename yet.
 
 
 @dataclass(frozen=True)
-class Upload:
+class Incoming:
     data: bytes
     filename: str
-    at: float  # when its last byte arrived
-    address: str | None = None
-    key: str | None = None
+    at: float  # Its last byte arrived then.
     codename: str | None = None
     estimate: str | None = None
     members: str | None = None
     note: str | None = None
     join_code: str | None = None
-    vouched: Vouched | None = None
+    imported: Imported | None = None
 
-
-@dataclass(frozen=True)
-class Scored:
-    values: Floats
-    notes: tuple[str, ...]
-    digest: str
-    likeness: str
-    score: float
-    public_score: float | None
+    def given_codename(self) -> str:
+        if self.codename:
+            return codenames.clean(self.codename)
+        return codenames.from_filename(self.filename)
 
 
 @dataclass(frozen=True)
 class Remarks:
-    """What the group says beside the file; None where it says nothing."""
+    """What the group says beside the file. Each is None where it says nothing."""
 
     estimate: float | None
     members: str | None
     note: str | None
 
 
+@dataclass(frozen=True)
+class Scored:
+    values: Floats
+    packed: bytes | None  # These are the values as .npy, unless the file is just that already.
+    notes: tuple[str, ...]
+    digest: str
+    values_digest: str
+    scores: dict[Subset, float]
+
+
 def score(challenge: Challenge, data: bytes, filename: str) -> Scored:
     prediction = read_prediction(data, filename, challenge.task)
     values = prediction.values
-    # In single precision, so that a copy saved in another format still looks the same.
+    # In single precision, a copy that was saved in another format still looks the same.
     with np.errstate(over="ignore"):
         coarse = values.astype(np.float32, order="C")
     return Scored(
         values=values,
+        packed=None if _holds_exactly(data, values) else _packed(values, challenge.task.metric),
         notes=prediction.notes,
         digest=hashlib.sha256(data).hexdigest(),
-        likeness=hashlib.sha256(coarse.data).hexdigest(),
-        score=challenge.ranked.score(values),
-        public_score=challenge.public.score(values) if challenge.public else None,
+        values_digest=hashlib.sha256(coarse.data).hexdigest(),
+        scores=scores_of(challenge, values),
     )
 
 
-def remarks(upload: Upload, metric: Metric) -> Remarks:
+def scores_of(challenge: Challenge, values: Floats) -> dict[Subset, float]:
+    return {subset: part.score(values) for subset, part in challenge.parts.items()}
+
+
+def remarks(incoming: Incoming, metric: Metric) -> Remarks:
     return Remarks(
-        _estimate(upload.estimate, metric) if upload.estimate else None,
-        _text("members", upload.members),
-        _text("note", upload.note),
+        estimate=_estimate(incoming.estimate, metric) if incoming.estimate else None,
+        members=_text("members", incoming.members),
+        note=_text("note", incoming.note),
     )
 
 
 def stored_name(filename: str) -> str:
     return printable(base_name(filename)[-255:])
+
+
+def _holds_exactly(data: bytes, values: Floats) -> bool:
+    if not is_array(data):
+        return False
+    array = read_array(data)
+    if holds_words(array) or array.size != values.size:
+        return False
+    return np.array_equal(array.reshape(values.shape), values)
+
+
+def _packed(values: Floats, metric: Metric) -> bytes:
+    file = io.BytesIO()
+    # There are at most a thousand classes, so two bytes hold a class's index.
+    np.save(file, values.astype(np.uint16) if metric.takes == "classes" else values)
+    return file.getvalue()
 
 
 def _text(field: str, text: str | None) -> str | None:
@@ -107,14 +135,14 @@ def _estimate(text: str, metric: Metric) -> float:
     except ValueError:
         value = math.nan
     if not abs(value) <= 1e100:
-        mend = "Write it as a plain number, such as 0.59."
+        advice = "Write it as a plain number, such as 0.59."
     elif value < 0 and not metric.higher_is_better:
-        mend = "It cannot be negative: scikit-learn's neg_* scores need their sign turned."
+        advice = "It cannot be negative: scikit-learn's neg_* scores need their sign turned."
     elif value > 1 and metric.higher_is_better and metric.takes != "values":
-        mend = "It lies between 0 and 1: write 85% as 0.85."
+        advice = "It lies between 0 and 1: write 85% as 0.85."
     else:
         return value
     raise Refusal(
         "bad_request",
-        f"`estimate` is your guess of your test {metric.title}, but {text[:40]!r} came. {mend}",
+        f"`estimate` is your guess of your test {metric.title}, but {text[:40]!r} came. {advice}",
     )

@@ -1,35 +1,25 @@
-"""The reply to an upload. It reads only `feedback`, the score that a group may be told."""
+"""The reply to an upload. Of its scores, only `Upload.feedback` is ever read here."""
 
-import time
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Row, bindparam, func, select
+from sqlalchemy import Connection
 
 from scoring.refusal import Refusal
-from server.challenges import times as clock
+from server.challenges import times
 from server.challenges.challenge import Challenge
-from server.groups import keys
-from server.store.tables import groups, uploads
+from server.groups import groups, keys
+from server.groups.groups import Group
 from server.uploads import admission
+from server.uploads.admission import Sender
+from server.uploads.recounting import terms_of
+from server.uploads.upload import Status, Upload
 
-# What became of a file that came without its key.
+# These say what became of a file that came without its key.
 HELD = "Your file is held with its time, and counts if your instructor accepts it."
 NOT_HELD = "Too many files are waiting under this codename to hold yours: tell your instructor."
 STORED = "This very file is already held as the group's latest upload."
-_NO_GUESS = "Your earlier guess was for another file: send this one again with an estimate."
-
-_AFTER = (
-    select(groups, *uploads.c["at", "late", "excluded", "feedback", "improved", "estimate"])
-    .join(uploads)
-    .where(uploads.c.id == bindparam("id"))
-)
-_RIVALS = select(func.count()).where(groups.c.slug == bindparam("slug"), ~groups.c.hidden)
-_AHEAD = {
-    True: _RIVALS.where(groups.c.leading_score > bindparam("score")),
-    False: _RIVALS.where(groups.c.leading_score < bindparam("score")),
-}
 
 
 class Receipt(BaseModel):
@@ -47,101 +37,118 @@ class Receipt(BaseModel):
     message: str
 
 
-class Rehearsal(BaseModel):
+class DryRun(BaseModel):
     codename: str
     notes: tuple[str, ...]
     message: str
 
 
+@dataclass(frozen=True)
+class Taken:
+    """The codename is claimed and its key did not come. The file may have been held."""
+
+    codename: str
+    fate: str
+
+    def refusal(self) -> Refusal:
+        return Refusal(
+            "codename_taken",
+            f"The codename {self.codename} is claimed. If it is yours, send your key:"
+            f" {keys.HOW_TO_SEND}. If not, choose another. Lost the key? {self.fate}",
+        )
+
+
 def receipt(
     connection: Connection,
     challenge: Challenge,
-    before: Row[Any],
-    upload_id: str,
+    sender: Sender,
+    group: Group,
+    upload: Upload,
+    *,
     key: str | None,
-    new: bool,
+    is_new: bool,
     notes: tuple[str, ...],
+    now: float,
 ) -> Receipt:
-    after = connection.execute(_AFTER, {"id": upload_id}).one()
-    quota = admission.quota(challenge, after.day, after.spent, time.time())
-    place = None if after.feedback is None else rank(connection, challenge, after)
-    arrived = clock.local(after.at, challenge.rules.zone)
-    opening = "Received" if new else "No upload was spent: this is the file that you sent"
+    """`sender` has the group as it was before this upload, and `group` as it is now."""
+    quota = admission.quota(challenge, group, now)
+    rank = None if upload.feedback is None else groups.live_rank(connection, challenge, group)
+    arrived = times.local(upload.at, challenge.rules.zone)
+    opening = "Received" if is_new else "No upload was spent: this is the file that you sent"
     sentences = [
-        f"{opening} for {after.codename} at {clock.spoken(arrived)}.",
-        _verdict(challenge, before, after, upload_id, place),
-        _NO_GUESS if after.estimate is None and before.latest_estimate is not None else None,
-        key and "Save your key now: later uploads need it, in the form or as a Bearer token.",
-        challenge.rules.receipt,
+        f"{opening} for {sender.codename} at {times.spoken(arrived)}.",
+        _verdict(challenge, sender, group, upload, rank),
     ]
+    if upload.estimate is None and sender.latest and sender.latest.estimate is not None:
+        sentences.append(
+            "Your earlier guess was for another file: send this one again with an estimate."
+        )
+    if key:
+        sentences.append(
+            "Save your key now: later uploads need it, in the form or as a Bearer token."
+        )
+    if challenge.rules.receipt:
+        sentences.append(challenge.rules.receipt)
     return Receipt(
-        id=upload_id,
-        codename=after.codename,
+        id=upload.id,
+        codename=sender.codename,
         key=key,
-        score=after.feedback,
-        rank=place,
-        late=after.late,
-        new=new,
+        score=upload.feedback,
+        rank=rank,
+        late=terms_of(challenge, group).is_late(upload.at, upload.timing),
+        new=is_new,
         received_at=arrived,
         uploads_left=quota.left,
         resets_at=quota.resets_at,
         notes=notes,
-        message=" ".join(filter(None, sentences)),
+        message=" ".join(sentences),
     )
 
 
-def rank(connection: Connection, challenge: Challenge, group: Row[Any]) -> int | None:
-    """A group's place on the live board, while there is one."""
-    if group.leading_score is None or group.hidden or challenge.closed_at is not None:
-        return None
-    ahead = _AHEAD[challenge.task.metric.higher_is_better]
-    given = {"slug": challenge.slug, "score": group.leading_score}
-    return 1 + connection.execute(ahead, given).scalar_one()
+def dry_run(sender: Sender, notes: tuple[str, ...]) -> DryRun:
+    message = f"The file is valid for {sender.codename}. Nothing was stored."
+    if sender.group and not sender.proven:
+        message += " That codename is claimed, so the upload will need its key."
+    return DryRun(codename=sender.codename, notes=notes, message=message)
 
 
 def _verdict(
-    challenge: Challenge, before: Row[Any], after: Row[Any], upload_id: str, place: int | None
+    challenge: Challenge, sender: Sender, group: Group, upload: Upload, rank: int | None
 ) -> str:
-    if after.excluded:
+    if upload.status is Status.EXCLUDED:
         return "Your instructor has excluded it, so it does not count."
-    if after.late:
-        earlier = " Your on-time upload still counts." if after.leading_id else ""
+    if upload.status is Status.LATE:
+        earlier = " Your on-time upload still counts." if group.counted_id else ""
         return f"It is late: it is kept, but counts only if you get an extension.{earlier}"
-    if not challenge.rules.live and after.leading_id != upload_id:
+    if not challenge.rules.live and group.counted_id != upload.id:
         return "A later upload of yours counts instead."
-    if challenge.closed_at is not None and after.at > challenge.closed_at:
+    if challenge.closed_at is not None and upload.at > challenge.closed_at:
         return "Your extension covers it. The board changes when your instructor publishes again."
-    if not challenge.rules.live:
-        replaces = ""
-        if before.leading_id not in (None, upload_id) and before.leading_id == before.latest_id:
-            earlier = clock.spoken(clock.local(before.latest_at, challenge.rules.zone))
-            replaces = f", and replaces your upload of {earlier}"
-        elif before.leading_id not in (None, upload_id):
-            replaces = ", and replaces your earlier upload"
-        return f"It counts{replaces}. Its score is sealed until your instructor publishes."
-    told = f"Its public {challenge.task.metric.title} is {after.feedback}"
-    if challenge.rules.feedback == "ladder" and not after.improved:
-        told = f"It is not clearly better than your best, so your score stays {after.feedback}"
-    ranked = f", and your group ranks {place}" if place else ""
-    if (after.chosen_id or after.leading_id) == upload_id:
+    if challenge.rules.live:
+        return _live_verdict(challenge, group, upload, rank)
+    replaces = _replaces(challenge, sender, upload)
+    return f"It counts{replaces}. Its score is sealed until your instructor publishes."
+
+
+def _replaces(challenge: Challenge, sender: Sender, upload: Upload) -> str:
+    counted_before = sender.group.counted_id if sender.group else None
+    if counted_before in (None, upload.id):
+        return ""
+    if sender.latest and sender.latest.id == counted_before:
+        earlier = times.spoken(times.local(sender.latest.at, challenge.rules.zone))
+        return f", and replaces your upload of {earlier}"
+    return ", and replaces your earlier upload"
+
+
+def _live_verdict(challenge: Challenge, group: Group, upload: Upload, rank: int | None) -> str:
+    told = f"Its public {challenge.task.metric.title} is {upload.feedback}"
+    if challenge.rules.feedback == "ladder" and not upload.improved:
+        told = f"It is not clearly better than your best, so your score stays {upload.feedback}"
+    ranked = f", and your group ranks {rank}" if rank else ""
+    if group.counted_id == upload.id:
         counts = "It counts for the final ranking, unless you choose another on your group's page"
-    elif after.chosen_id:
+    elif group.choice_counts:
         counts = "The upload that you chose still counts"
     else:
         counts = "Your best upload still counts, unless you choose this one on your group's page"
     return f"{told}{ranked}. {counts}."
-
-
-def rehearsal(sender: admission.Sender, notes: tuple[str, ...]) -> Rehearsal:
-    needs_key = sender.group is not None and not sender.proven
-    warning = " That codename is claimed, so the upload will need its key." if needs_key else ""
-    message = f"The file is valid for {sender.codename}. Nothing was stored.{warning}"
-    return Rehearsal(codename=sender.codename, notes=notes, message=message)
-
-
-def taken(codename: str, fate: str) -> Refusal:
-    return Refusal(
-        "codename_taken",
-        f"The codename {codename} is claimed. If it is yours, send your key: {keys.HOW_TO_SEND}."
-        f" If not, choose another. Lost the key? {fate}",
-    )

@@ -1,119 +1,149 @@
-"""Which of a group's uploads are late, which one leads, and what score the group is told."""
+"""Which of a group's uploads are late, which one counts, and what score the group is told.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+These rules are pure. An upload, an import, a recount and offline scoring all go by them, and what
+the database holds of their results is a cache.
+"""
 
-from sqlalchemy import Connection, Row, func, select, update
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from scoring import ladder
 from scoring.board import shown
 from scoring.metrics import Floats
-from server.challenges.challenge import Challenge, read_upload, read_values
-from server.course.course import touch_board
-from server.store.tables import groups, uploads
-from server.uploads.incoming import Upload, score
+from scoring.parts import Part
+from server.uploads.upload import Status, Timing, Upload
 
-COUNTED_ID = func.coalesce(groups.c.chosen_id, groups.c.leading_id)
+ReadValues = Callable[[str], Floats | None]  # It takes an upload's id.
 
 
 @dataclass(frozen=True)
-class Step:
-    leading_id: str | None
-    leading_score: float | None
-    feedback: float | None = None
-    improved: bool = False
+class Terms:
+    """The rules that one group plays under."""
+
+    deadline: float | None = None
+    extension: float | None = None
+    public: Part | None = None  # Live play scores these rows at once. A sealed challenge has none.
+    ladder: bool = False
+    chosen_id: str | None = None
+
+    def is_late(self, at: float, timing: Timing) -> bool:
+        if timing is Timing.UNTIMED:
+            return False
+        if timing is Timing.UNTIMED_LATE:
+            # With no time to go by, any extension past the deadline covers it.
+            return self.extension is None or self.extension <= (self.deadline or 0)
+        if self.extension is not None and at <= self.extension:
+            return False
+        return timing is Timing.AFTER_FINAL or (self.deadline is not None and at > self.deadline)
+
+    def status(self, at: float, timing: Timing) -> Status:
+        return Status.LATE if self.is_late(at, timing) else Status.ON_TIME
 
 
-def is_late(
-    challenge: Challenge, extension: float | None, at: float, timed: bool, marked_late: bool
-) -> bool:
-    # With no time to go by, any extension past the deadline covers it.
-    if extension is not None and (
-        at <= extension if timed else extension > (challenge.deadline or 0)
-    ):
-        return False
-    return marked_late or (timed and challenge.deadline is not None and at > challenge.deadline)
+@dataclass(frozen=True)
+class Standing:
+    latest_id: str | None = None
+    leading_id: str | None = None  # This one counts unless the group chose another.
+    leading_score: float | None = None  # The live board shows this.
+    counted_id: str | None = None
 
 
-def needs_late_mark(challenge: Challenge, upload: Upload) -> bool:
-    """Late for a reason other than the deadline, which may yet move and take lateness with it."""
-    vouched, closed = upload.vouched, challenge.closed_at
-    if vouched and not vouched.timed:
-        return vouched.late
-    after_final = closed is not None and (not vouched or upload.at > closed)
-    return after_final and not is_late(challenge, None, upload.at, True, False)
+NO_UPLOADS = Standing()
 
 
-def is_over(challenge: Challenge, extension: float | None, at: float) -> bool:
-    """Whether an upload sent at this time would be late."""
-    return is_late(challenge, extension, at, True, challenge.closed_at is not None)
+def decide(
+    uploads: Iterable[Upload],
+    terms: Terms,
+    public_scores: Mapping[str, float],
+    read_values: ReadValues,
+    *,
+    before: Standing = NO_UPLOADS,
+    rescored: bool = False,
+) -> tuple[Standing, list[Upload]]:
+    """A group's standing, and its uploads in order, each with its status and what it is told.
 
+    Give all of the group's uploads, or only those that come after the ones behind `before`. The
+    standing is the same either way. `rescored` says that scores told so far no longer hold.
+    """
+    latest_id = before.latest_id
+    leading_id = before.leading_id
+    leading_score = before.leading_score
+    choice_counts = terms.chosen_id is not None and terms.chosen_id == before.counted_id
+    verdicts = []
+    for upload in sorted(uploads, key=lambda upload: upload.order):
+        status = upload.status
+        if status in (Status.ON_TIME, Status.LATE):
+            status = terms.status(upload.at, upload.timing)
+        if not upload.held:
+            latest_id = upload.id
+        told = None
+        improved = False
+        if status is Status.ON_TIME:
+            choice_counts = choice_counts or upload.id == terms.chosen_id
+            if terms.public is None:
+                # The latest counts while sealed, since the best of many would be selection bias.
+                leading_id = upload.id
+            else:
+                score = shown(public_scores[upload.id])
+                improved = _improves(upload, score, leading_id, leading_score, terms, read_values)
+                if improved:
+                    leading_id = upload.id
+                    leading_score = score
+                told = leading_score if terms.ladder else score
+        verdicts.append((upload, status, told, improved))
 
-def advance(
-    connection: Connection,
-    challenge: Challenge,
-    before: Step,
-    upload_id: str,
-    public_score: float | None,
-    values: Callable[[], Floats],
-) -> Step:
-    """A group's standing after one more on-time upload."""
-    if challenge.public is None or public_score is None:
-        # Sealed: the latest counts, since the best of many would be selection bias.
-        return Step(upload_id, None)
-    new, best = shown(public_score), before.leading_score
-    if before.leading_id is None or best is None:
-        return Step(upload_id, new, new, improved=True)
-    better = new > best if challenge.task.metric.higher_is_better else new < best
-    if challenge.rules.feedback == "ladder":
-        leader = partial(read_values, connection, challenge.task, before.leading_id)
-        if not (better and ladder.released(challenge.public, values(), leader())):
-            return Step(before.leading_id, best, best)
-    return Step(upload_id, new, new, True) if better else Step(before.leading_id, best, new)
-
-
-def rescore(connection: Connection, challenge: Challenge, upload: Any) -> None:
-    scored = score(challenge, read_upload(connection, upload.id), upload.filename)
-    scores = {name: getattr(scored, name) for name in ("score", "public_score", "likeness")}
-    connection.execute(update(uploads).filter_by(id=upload.id), scores)
-
-
-def recount(
-    connection: Connection, challenge: Challenge, group_id: str, rescored: bool = False
-) -> None:
-    """Derive a group's standing from all of its uploads, after any change but a new latest."""
-    group = connection.execute(select(groups).filter_by(id=group_id)).one()
-    own = select(uploads).filter_by(group_id=group_id, held=False).order_by("at", "id")
-    step, latest_id, chosen_id, history = Step(None, None), None, None, []
-    for upload in connection.execute(own).all():
-        late = is_late(challenge, group.extension, upload.at, upload.timed, upload.marked_late)
-        step, latest_id = Step(step.leading_id, step.leading_score), upload.id
-        if not late and not upload.excluded:
-            values = partial(read_values, connection, challenge.task, upload.id)
-            step = advance(connection, challenge, step, upload.id, upload.public_score, values)
-            chosen_id = upload.id if upload.id == group.chosen_id else chosen_id
-        history.append((upload, late, step.feedback, step.improved))
-    # The Ladder releases the new leader's score, and none that the replay passed on its way.
-    as_told = challenge.rules.feedback == "ladder" and not rescored
-    for upload, late, feedback, improved in history:
-        if as_told and feedback is not None and upload.id != step.leading_id:
-            feedback = step.leading_score if upload.feedback is None else upload.feedback
+    decided = []
+    for upload, status, told, improved in verdicts:
+        if terms.ladder and not rescored and upload.id != leading_id:
+            # The Ladder releases the leader's score, and none that a replay passes on its way.
+            # Every other upload keeps what it was told, or is told the leader's score.
             improved = upload.improved
-        _store(connection, upload, late=late, feedback=feedback, improved=improved)
-    connection.execute(
-        update(groups).filter_by(id=group_id),
-        {
-            "latest_id": latest_id,
-            "chosen_id": chosen_id,
-            "leading_id": step.leading_id,
-            "leading_score": step.leading_score,
-        },
-    )
-    touch_board(connection, challenge.slug)
+            told = upload.told
+            if told is None and status is Status.ON_TIME:
+                told = leading_score
+        decided.append(replace(upload, status=status, told=told, improved=improved))
+    counted_id = terms.chosen_id if choice_counts else leading_id
+    return Standing(latest_id, leading_id, leading_score, counted_id), decided
 
 
-def _store(connection: Connection, upload: Row[Any], **derived: Any) -> None:
-    if any(getattr(upload, name) != value for name, value in derived.items()):
-        connection.execute(update(uploads).filter_by(id=upload.id), derived)
+def repeated(
+    new: Upload, terms: Terms, *, latest: Upload | None, copy: Upload | None, in_order: bool
+) -> Upload | None:
+    """The upload that a new one only repeats, if any. A repeat is not kept, and changes nothing.
+
+    `copy` is one of the group's uploads with the same bytes, which only an untimed upload needs.
+    `in_order` says that its platform gives hand-ins in the order in which they came.
+    """
+    if latest is None:
+        return None
+    if not new.timing.has_time and (latest.timing.has_time or not in_order):
+        # Nothing says that this copy came after the latest upload, or that it came on time.
+        return copy
+    if new.digest != latest.digest:
+        return None
+    # A file that was late is a new upload when it comes again on time.
+    now_on_time = terms.is_late(latest.at, latest.timing) and not terms.is_late(new.at, new.timing)
+    return None if now_on_time else latest
+
+
+def _improves(
+    upload: Upload,
+    score: float,
+    leading_id: str | None,
+    leading_score: float | None,
+    terms: Terms,
+    read_values: ReadValues,
+) -> bool:
+    """Whether an on-time upload takes its group's lead in live play."""
+    if leading_id is None or leading_score is None or terms.public is None:
+        return True
+    higher = terms.public.metric.higher_is_better
+    better = score > leading_score if higher else score < leading_score
+    if not (better and terms.ladder):
+        return better
+    # An old file that can no longer be read keeps its release, and holds no later one back.
+    values = read_values(upload.id)
+    if values is None:
+        return upload.improved
+    leader = read_values(leading_id)
+    return leader is None or ladder.released(terms.public, values, leader)

@@ -1,212 +1,277 @@
 """The one way in for a prediction, from a browser, curl, the command or an import."""
 
 from concurrent.futures import Future
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, delete, insert
 
-from scoring.refusal import Refusal
-from scoring.wording import fold
-from server.challenges.challenge import Challenge
-from server.course.course import SET_CHALLENGE, Course, touch_board
-from server.groups import keys
-from server.store.tables import challenges, groups, imported, new_id, upload_files, uploads
-from server.uploads import admission, receipts, standing
-from server.uploads.incoming import Remarks, Scored, Upload, remarks, score, stored_name
-from server.uploads.receipts import Receipt
-from server.uploads.standing import Step
+from scoring.metrics import Floats
+from server.challenges.challenge import Challenge, Subset, set_stored_bytes, touch_board
+from server.course.actors import Actor
+from server.course.course import Course
+from server.groups import groups, keys, memberships
+from server.groups.groups import Group
+from server.store import tables
+from server.store.tables import new_id, uploads
+from server.uploads import admission, receipts, records, standing
+from server.uploads.admission import Sender
+from server.uploads.incoming import Incoming, Remarks, Scored, remarks, score, stored_name
+from server.uploads.receipts import DryRun, Receipt, Taken
+from server.uploads.recounting import recount, terms_of
+from server.uploads.standing import Standing
+from server.uploads.upload import Status, Timing, Upload
 
-MAX_HELD = 5  # for each codename
-
-# Built once: building a statement takes longer than running it.
-_CHALLENGE = select(challenges.c.revision, challenges.c.stored_bytes).where(
-    challenges.c.slug == bindparam("slug")
-)
-_SET_GROUP = update(groups).where(groups.c.id == bindparam("row"))
-_ADD_UPLOAD, _ADD_FILE = insert(uploads), insert(upload_files)
+MAX_HELD = 5  # This is for each codename.
 
 
-def submit(course: Course, challenge: Challenge, upload: Upload) -> Future[Receipt]:
-    """Validate and score now; the future has the receipt once the upload is on disk."""
-    said, scored = validate(challenge, upload)
+def submit(
+    course: Course, actor: Actor, challenge: Challenge, incoming: Incoming
+) -> Future[Receipt | Taken]:
+    """Check and score the file now. The future has the outcome once that is on disk."""
+    checked = _check(actor, challenge, incoming)
 
-    def commit(connection: Connection) -> Receipt:
-        sender = admission.identify(connection, challenge, upload)
-        row = sender.group or connection.execute(_CHALLENGE, {"slug": challenge.slug}).first()
-        current, checked = challenge, (said, scored)
-        if row is None or row.revision != challenge.revision:
+    def commit(connection: Connection) -> Receipt | Taken:
+        sender = admission.identify(connection, actor, challenge, incoming)
+        current = challenge
+        said, scored = checked
+        if sender.revision != challenge.revision:
             # The instructor changed the challenge while this upload was on its way.
             current = course.challenge(connection, challenge.slug)
-            checked = validate(current, upload)
-        entry = _Entry(connection, current, upload, *checked, row.stored_bytes if row else 0)
-        return entry.commit(sender, course.settings.throttle)
+            said, scored = _check(actor, current, incoming)
+        arrival = _Arrival(connection, actor, current, incoming, said, scored, sender, course.now())
+        return arrival.take(throttle=course.settings.throttle)
 
     return course.writer.put(commit)
 
 
-def validate(challenge: Challenge, upload: Upload) -> tuple[Remarks, Scored]:
-    if not upload.vouched:
-        admission.check_open(challenge, upload.at)
-    if not upload.key:
-        admission.given_codename(upload)
-    return remarks(upload, challenge.task.metric), score(challenge, upload.data, upload.filename)
-
-
-def rehearse(course: Course, challenge: Challenge, upload: Upload) -> receipts.Rehearsal:
+def dry_run(course: Course, actor: Actor, challenge: Challenge, incoming: Incoming) -> DryRun:
     """Check the file and its name, and store nothing."""
-    _, scored = validate(challenge, upload)
+    _, scored = _check(actor, challenge, incoming)
     with course.read() as connection:
-        sender = admission.identify(connection, challenge, upload)
+        sender = admission.identify(connection, actor, challenge, incoming)
         if sender.group is None:
-            admission.check_claim(connection, challenge, upload, throttle=0)
-    return receipts.rehearsal(sender, scored.notes)
+            admission.check_claim(connection, actor, challenge, incoming, throttle=0)
+    return receipts.dry_run(sender, scored.notes)
 
 
-class _Entry:
-    """One upload inside the writer's transaction. Every check comes before the first write."""
+def _check(actor: Actor, challenge: Challenge, incoming: Incoming) -> tuple[Remarks, Scored]:
+    if incoming.imported:
+        actor.require_instructor()
+    else:
+        admission.check_open(challenge, incoming.at)
+    if not actor.key:
+        incoming.given_codename()  # A bad name is refused before the file is read.
+    said = remarks(incoming, challenge.task.metric)
+    return said, score(challenge, incoming.data, incoming.filename)
 
-    def __init__(
-        self,
-        connection: Connection,
-        challenge: Challenge,
-        upload: Upload,
-        said: Remarks,
-        scored: Scored,
-        stored_before: int,
-    ) -> None:
-        self.connection, self.challenge, self.upload = connection, challenge, upload
-        self.said, self.scored = said, scored
-        self.stored_bytes = stored_before + len(upload.data)
-        self.timed = upload.vouched is None or upload.vouched.timed
-        self.marked_late = standing.needs_late_mark(challenge, upload)
 
-    def commit(self, sender: admission.Sender, throttle: int) -> Receipt:
-        connection, challenge, upload = self.connection, self.challenge, self.upload
-        group, key = sender.group, None
+def _timing(challenge: Challenge, incoming: Incoming) -> Timing:
+    imported = incoming.imported
+    if imported and not imported.timing.has_time:
+        return imported.timing
+    if challenge.closed_at is None or (imported and incoming.at <= challenge.closed_at):
+        return Timing.TIMED
+    # What is past the deadline is left to the deadline, so that moving it can make that on time.
+    past_deadline = challenge.deadline is not None and incoming.at > challenge.deadline
+    return Timing.TIMED if past_deadline else Timing.AFTER_FINAL
+
+
+@dataclass
+class _Arrival:
+    """One upload inside the writer's transaction, which it shares with others.
+
+    A refusal does not undo that transaction, so every check comes before the first write.
+    """
+
+    connection: Connection
+    actor: Actor
+    challenge: Challenge
+    incoming: Incoming
+    said: Remarks
+    scored: Scored
+    sender: Sender
+    now: float
+
+    def take(self, throttle: int) -> Receipt | Taken:
+        group = self.sender.group
         if group is None:
-            admission.check_claim(connection, challenge, upload, throttle)
-            admission.check_storage(challenge, self.stored_bytes)
-            group = keys.new_group(connection, challenge.slug, address=upload.address)
-            key = None if upload.vouched else keys.issue(connection, group.id)
-        elif not sender.proven:
-            if not admission.lost_first_reply(
-                connection, challenge, group, upload, self.scored.digest
-            ):
-                raise self.hold(group)
-            return self.repeat(group, keys.issue(connection, group.id))
-        if not self.timed and (stored := self.same_upload(group)):
-            # A copy with no time says nothing about which upload is the latest, or on time.
-            self.connection.execute(_SET_GROUP, {"row": group.id, **self.about_members(group)})
-            return self.receipt(group, stored, None, new=False)
-        # A late file sent again once the challenge has reopened is a new upload.
-        if group.latest_digest == self.scored.digest and self.late(group) >= group.latest_late:
-            return self.repeat(group, None)
-        return self.accept(group, sender.codename, key)
+            return self.claim(throttle)
+        new = self.as_upload(group)
+        if not self.sender.proven:
+            return self.take_without_key(group, new)
+        if earlier := self.repeated(group, new):
+            return self.repeat(group, earlier, new, key=None)
+        return self.accept(group, new, key=None)
 
-    def same_upload(self, group: Row[Any]) -> str | None:
-        same = {"group_id": group.id, "digest": self.scored.digest, "held": False}
-        found: str | None = self.connection.scalar(select(uploads.c.id).filter_by(**same).limit(1))
-        return found
+    def claim(self, throttle: int) -> Receipt:
+        """Make a new group for its first upload."""
+        connection = self.connection
+        admission.check_claim(
+            connection, self.actor, self.challenge, self.incoming, throttle=throttle
+        )
+        admission.check_storage(self.challenge, self.stored_bytes)
+        group = groups.create(connection, self.challenge, now=self.now, address=self.address)
+        key = None if self.incoming.imported else keys.issue(connection, group)
+        return self.accept(group, self.as_upload(group), key)
 
-    def late(self, group: Row[Any]) -> bool:
-        at = self.upload.at
-        return standing.is_late(self.challenge, group.extension, at, self.timed, self.marked_late)
-
-    def accept(self, group: Row[Any], codename: str, key: str | None) -> Receipt:
-        connection, challenge, upload = self.connection, self.challenge, self.upload
-        quota = admission.quota(challenge, group.day, group.spent, upload.at)
-        changes = self.about_members(group)
-        if not upload.vouched:
-            admission.check_quota(challenge, quota, upload.at)
+    def accept(self, group: Group, new: Upload, key: str | None) -> Receipt:
+        connection = self.connection
+        challenge = self.challenge
+        changes: dict[str, Any] = {}
+        if not self.incoming.imported:
+            quota = admission.quota(challenge, group, new.at)
+            admission.check_quota(challenge, quota, new.at)
             changes |= {"day": quota.day, "spent": quota.spent + 1}
         admission.check_storage(challenge, self.stored_bytes)
         if group.codename is None:
-            changes |= {"codename": codename, "folded": fold(codename)}
+            changes["codename"] = self.sender.codename
 
-        upload_id, late = new_id(), self.late(group)
-        step = Step(group.leading_id, group.leading_score)
-        if not late:
-            public_score, values = self.scored.public_score, lambda: self.scored.values
-            step = standing.advance(connection, challenge, step, upload_id, public_score, values)
-        self.store(group, upload_id, step, late=late, held=False)
-        changes |= {"leading_id": step.leading_id, "leading_score": step.leading_score}
-        connection.execute(_SET_GROUP, {"row": group.id, "latest_id": upload_id, **changes})
-        if group.latest_at is not None and upload.at < group.latest_at:
-            standing.recount(connection, challenge, group.id)
-        elif step.improved:
-            touch_board(connection, challenge.slug)
-        return self.receipt(group, upload_id, key, new=True)
+        latest = self.sender.latest
+        in_turn = latest is None or latest.order < new.order
+        if in_turn:
+            result, new = self.decide(group, new)
+            changes |= vars(result)
+        records.add(connection, challenge, new, self.incoming.data, self.scored)
+        if new.improved:
+            touch_board(connection, challenge, stored_bytes=self.stored_bytes)
+        else:
+            set_stored_bytes(connection, challenge, self.stored_bytes)
+        group = self.update(group, changes)
+        if not in_turn:
+            # It came before an upload that is stored already, so all of them are gone through.
+            group = recount(connection, challenge, group)
+            new = records.find(connection, challenge, new.id)
+        return self.receipt(group, new, key, is_new=True)
 
-    def repeat(self, group: Row[Any], key: str | None) -> Receipt:
-        # A guess changed after the deadline could have been made with the result in sight.
-        estimate = None if self.late(group) else self.said.estimate
-        given = {"estimate": estimate, "note": self.said.note}
-        if changes := {name: value for name, value in given.items() if value is not None}:
-            self.connection.execute(update(uploads).filter_by(id=group.latest_id), changes)
+    def decide(self, group: Group, new: Upload) -> tuple[Standing, Upload]:
+        """The standing after a new latest upload, which needs none of the earlier ones."""
+
+        def read_values(upload_id: str) -> Floats | None:
+            if upload_id == new.id:
+                return self.scored.values
+            return records.read_values(self.connection, self.challenge, upload_id)
+
+        scores = self.scored.scores
+        public_scores = {new.id: scores[Subset.PUBLIC]} if Subset.PUBLIC in scores else {}
+        before = Standing(group.latest_id, group.leading_id, group.leading_score, group.counted_id)
+        terms = terms_of(self.challenge, group)
+        result, [decided] = standing.decide([new], terms, public_scores, read_values, before=before)
+        return result, decided
+
+    def repeated(self, group: Group, new: Upload) -> Upload | None:
+        copies = []
+        if not new.timing.has_time:
+            same = (records.of_group(group), uploads.c.digest == new.digest, ~records.IS_HELD)
+            copies = records.where(self.connection, self.challenge, *same)
+        imported = self.incoming.imported
+        return standing.repeated(
+            new,
+            terms_of(self.challenge, group),
+            latest=self.sender.latest,
+            copy=copies[0] if copies else None,
+            in_order=imported is not None and imported.in_order,
+        )
+
+    def repeat(self, group: Group, earlier: Upload, new: Upload, key: str | None) -> Receipt:
+        """The same file again spends nothing, and only updates what the group said beside it."""
+        changes: dict[str, Any] = {}
+        # A guess that is changed after the deadline could have been made with the result in sight.
+        if self.said.estimate is not None and new.status is Status.ON_TIME:
+            changes["estimate"] = self.said.estimate
+        if self.said.note is not None:
+            changes["note"] = self.said.note
+        if changes:
+            records.store(self.connection, earlier, **changes)
             if self.challenge.rules.live:
-                touch_board(self.connection, self.challenge.slug)
-        if changes := self.about_members(group):
-            self.connection.execute(_SET_GROUP, {"row": group.id, **changes})
-        return self.receipt(group, group.latest_id, key, new=False)
+                touch_board(self.connection, self.challenge)
+        return self.receipt(self.update(group, {}), replace(earlier, **changes), key, is_new=False)
 
-    def hold(self, group: Row[Any]) -> Refusal:
-        """Keep a file that came without its key, with its time, for the instructor to accept."""
-        query = select(uploads).filter_by(group_id=group.id, held=True).order_by("at")
-        held, late = self.connection.execute(query).all(), self.late(group)
-        if self.scored.digest == group.latest_digest:
-            return receipts.taken(group.codename, receipts.STORED)
-        if any(self.scored.digest == other.digest for other in held):
-            return receipts.taken(group.codename, receipts.HELD)
-        admission.check_storage(self.challenge, self.stored_bytes)
+    def take_without_key(self, group: Group, new: Upload) -> Receipt | Taken:
+        latest = self.sender.latest
+        if latest and admission.lost_first_reply(
+            self.connection, self.challenge, group, latest, new
+        ):
+            return self.repeat(group, latest, new, keys.issue(self.connection, group))
+        if latest and latest.digest == new.digest:
+            return Taken(self.sender.codename, receipts.STORED)
+        return Taken(self.sender.codename, self.hold(group, new))
+
+    def hold(self, group: Group, new: Upload) -> str:
+        """Keep a file with its time, for the instructor to accept. Returns what became of it."""
+        connection = self.connection
+        held = records.where(connection, self.challenge, records.of_group(group), records.IS_HELD)
+        if any(other.digest == new.digest for other in held):
+            return receipts.HELD
+        stored_bytes = self.stored_bytes
+        admission.check_storage(self.challenge, stored_bytes)
         if len(held) >= MAX_HELD:
             # Only the sender's own last file gives way, and no on-time one to a late one.
-            own = [h for h in held if h.address == self.upload.address and h.late >= late]
+            own = [other for other in held if other.address == new.address]
+            if new.status is Status.LATE:
+                terms = terms_of(self.challenge, group)
+                own = [other for other in own if terms.is_late(other.at, other.timing)]
             if not own:
-                return receipts.taken(group.codename, receipts.NOT_HELD)
-            self.connection.execute(delete(uploads).filter_by(id=own[-1].id))
-            self.stored_bytes -= own[-1].size
-        self.store(group, new_id(), Step(None, None), late=late, held=True)
-        return receipts.taken(group.codename, receipts.HELD)
+                return receipts.NOT_HELD
+            records.remove(connection, own[-1])
+            stored_bytes -= own[-1].size
+        upload = replace(new, status=Status.HELD)
+        records.add(connection, self.challenge, upload, self.incoming.data, self.scored)
+        set_stored_bytes(connection, self.challenge, stored_bytes)
+        return receipts.HELD
 
-    def store(self, group: Row[Any], upload_id: str, step: Step, late: bool, held: bool) -> None:
-        upload, scored = self.upload, self.scored
-        row = {
-            "id": upload_id,
-            "group_id": group.id,
-            "at": upload.at,
-            "timed": self.timed,
-            "marked_late": self.marked_late,
-            "held": held,
-            "excluded": False,
-            "address": upload.address,
-            "filename": stored_name(upload.filename),
-            "size": len(upload.data),
-            "digest": scored.digest,
-            "likeness": scored.likeness,
-            "estimate": self.said.estimate,
-            "note": self.said.note or "",
-            "score": scored.score,
-            "public_score": scored.public_score,
-            "late": late,
-            "feedback": step.feedback,
-            "improved": step.improved,
-        }
-        self.connection.execute(_ADD_UPLOAD, row)
-        self.connection.execute(_ADD_FILE, {"upload_id": upload_id, "data": upload.data})
-        self.connection.execute(
-            SET_CHALLENGE, {"row": self.challenge.slug, "stored_bytes": self.stored_bytes}
-        )
+    def update(self, group: Group, changes: dict[str, Any]) -> Group:
+        """Store a group's changes, with what this upload says of its members."""
+        connection = self.connection
+        if imported := self.incoming.imported:
+            memberships.add(connection, self.challenge, group, imported.members, imported.id_kind)
+            seen = {"challenge_id": self.challenge.id, "fingerprint": imported.fingerprint}
+            connection.execute(delete(tables.imported).filter_by(**seen))
+            connection.execute(insert(tables.imported), seen | {"group_id": group.id})
+        elif self.said.members:
+            changes = changes | {"typed_members": self.said.members}
+        if changes:
+            groups.store(connection, group, **changes)
+        return replace(group, **changes)
 
-    def about_members(self, group: Row[Any]) -> dict[str, Any]:
-        if self.upload.vouched:
-            return {"members": keys.with_members(group, self.upload.vouched.members)}
-        return {"typed_members": self.said.members} if self.said.members else {}
-
-    def receipt(self, before: Row[Any], upload_id: str, key: str | None, new: bool) -> Receipt:
-        if self.upload.vouched:
-            seen = {"slug": self.challenge.slug, "fingerprint": self.upload.vouched.fingerprint}
-            self.connection.execute(delete(imported).filter_by(**seen))
-            self.connection.execute(insert(imported), seen | {"group_id": before.id})
+    def receipt(self, group: Group, upload: Upload, key: str | None, *, is_new: bool) -> Receipt:
         return receipts.receipt(
-            self.connection, self.challenge, before, upload_id, key, new, self.scored.notes
+            self.connection,
+            self.challenge,
+            self.sender,
+            group,
+            upload,
+            key=key,
+            is_new=is_new,
+            notes=self.scored.notes,
+            now=self.now,
         )
+
+    def as_upload(self, group: Group) -> Upload:
+        incoming = self.incoming
+        timing = _timing(self.challenge, incoming)
+        return Upload(
+            id=new_id(),
+            group_id=group.id,
+            at=incoming.at,
+            timing=timing,
+            status=terms_of(self.challenge, group).status(incoming.at, timing),
+            digest=self.scored.digest,
+            filename=stored_name(incoming.filename),
+            size=len(incoming.data),
+            address=self.address,
+            values_digest=self.scored.values_digest,
+            read_for=self.challenge.task_digest,
+            estimate=self.said.estimate,
+            note=self.said.note or "",
+        )
+
+    @property
+    def address(self) -> str | None:
+        # An import comes from the instructor's address, which says nothing of the group.
+        return None if self.incoming.imported else self.actor.address
+
+    @property
+    def stored_bytes(self) -> int:
+        """What the challenge's uploads take with this one among them."""
+        return self.sender.stored_bytes + len(self.incoming.data)

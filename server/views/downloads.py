@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import time
 import zipfile
 from urllib.parse import quote
 
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge, read_materials
 from server.challenges.folders import README
+from server.course.actors import Actor
 from server.course.course import Course
 from server.store.tables import materials
 from server.uploads import admission
@@ -23,29 +23,65 @@ class Download(BaseModel):
     url: str
 
 
-def names(challenge: Challenge) -> list[str]:
-    return [p.removeprefix("files/") for p in challenge.materials if p.startswith("files/")]
-
-
 def listing(challenge: Challenge, site: str) -> list[Download]:
     listed = []
-    for name in names(challenge):
+    for name in _names(challenge):
         stored = challenge.materials[f"files/{name}"]
-        size, digest = stored.size, stored.digest
-        if (text := filled_in(challenge, f"files/{name}", site)) is not None:
-            size, digest = len(text), hashlib.sha256(text).hexdigest()
-        url = f"{site}/challenges/{challenge.slug}/files/{quote(name)}"
-        listed.append(Download(name=name, size=size, sha256=digest, url=url))
+        text = _filled_in(challenge, f"files/{name}", site)
+        download = Download(
+            name=name,
+            size=stored.size if text is None else len(text),
+            sha256=stored.digest if text is None else hashlib.sha256(text).hexdigest(),
+            url=f"{site}/challenges/{challenge.slug}/files/{quote(name)}",
+        )
+        listed.append(download)
     return listed
 
 
-def handout(challenge: Challenge, site: str) -> str:
-    """The challenge's page in Markdown; nothing before it opens."""
-    text = None if challenge.upcoming(time.time()) else filled_in(challenge, README, site)
+def handout(challenge: Challenge, site: str, now: float) -> str:
+    """The challenge's page in Markdown. It is empty until the challenge opens."""
+    text = None if challenge.upcoming(now) else _filled_in(challenge, README, site)
     return (text or b"").decode("utf-8-sig")
 
 
-def filled_in(challenge: Challenge, path: str, site: str) -> bytes | None:
+def public_path(challenge: Challenge, name: str, now: float) -> str:
+    """Where a download lies among the materials, if the public may have it."""
+    admission.check_started(challenge, now)
+    if f"files/{name}" not in challenge.materials:
+        known = ", ".join(_names(challenge)) or "none"
+        raise Refusal(
+            "not_found", f"{challenge.slug} has no download {name[:80]!r}. Its downloads: {known}."
+        )
+    return f"files/{name}"
+
+
+def public_file(course: Course, challenge: Challenge, name: str, site: str) -> bytes:
+    return _read(course, challenge, public_path(challenge, name, course.now()), site)
+
+
+def archive(course: Course, challenge: Challenge, site: str) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as bundle:
+        for name in _names(challenge):
+            # The default date is fixed, so every replica makes the same bytes and ETag.
+            member = zipfile.ZipInfo(f"{challenge.slug}/{name}")
+            member.external_attr = 0o644 << 16
+            data = public_file(course, challenge, name, site)
+            bundle.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
+    return buffer.getvalue()
+
+
+def any_material(course: Course, actor: Actor, slug: str, path: str, site: str) -> bytes:
+    """Any file of the challenge's folder, the labels included."""
+    actor.require_instructor()
+    return _read(course, course.current(slug), path, site)
+
+
+def _names(challenge: Challenge) -> list[str]:
+    return [p.removeprefix("files/") for p in challenge.materials if p.startswith("files/")]
+
+
+def _filled_in(challenge: Challenge, path: str, site: str) -> bytes | None:
     """The handout or a notebook, with this site's address in it. None for any other file."""
     text = challenge.texts.get(path)
     if text is None:
@@ -53,36 +89,14 @@ def filled_in(challenge: Challenge, path: str, site: str) -> bytes | None:
     return text.replace(b"{{site}}", site.encode()).replace(b"{{slug}}", challenge.slug.encode())
 
 
-def public_path(challenge: Challenge, name: str) -> str:
-    admission.check_started(challenge, time.time())
-    if f"files/{name}" not in challenge.materials:
-        known = ", ".join(names(challenge)) or "none"
-        raise Refusal(
-            "not_found", f"{challenge.slug} has no download {name[:80]!r}. Its downloads: {known}."
-        )
-    return f"files/{name}"
-
-
-def read(course: Course, challenge: Challenge, path: str, site: str) -> bytes:
-    """Any material. A public route must get its path from `public_path`."""
-    if (text := filled_in(challenge, path, site)) is not None:
+def _read(course: Course, challenge: Challenge, path: str, site: str) -> bytes:
+    text = _filled_in(challenge, path, site)
+    if text is not None:
         return text
     found = {}
     if path in challenge.materials:
         with course.read() as connection:
-            found = read_materials(connection, challenge.slug, materials.c.path == path)
+            found = read_materials(connection, challenge.id, materials.c.path == path)
     if path not in found:
         raise Refusal("not_found", f"{challenge.slug} has no file {path[:80]!r}.")
     return found[path]
-
-
-def archive(course: Course, challenge: Challenge, site: str) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as bundle:
-        for name in names(challenge):
-            # The default date is fixed, so every replica makes the same bytes and ETag.
-            member = zipfile.ZipInfo(f"{challenge.slug}/{name}")
-            member.external_attr = 0o644 << 16
-            data = read(course, challenge, public_path(challenge, name), site)
-            bundle.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
-    return buffer.getvalue()

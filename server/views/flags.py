@@ -1,20 +1,20 @@
 """What an instructor should look at before publishing."""
 
-import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection
 
 from server.challenges.challenge import Challenge
-from server.groups import keys
-from server.people.members import Directory
-from server.store.tables import groups, publications, uploads
-from server.uploads.standing import COUNTED_ID
+from server.groups import groups, memberships
+from server.groups.groups import Group
+from server.people.members import Directory, Member
+from server.publications import snapshots
+from server.uploads import records
 
-BURST = 8  # codenames from one address within BURST_SECONDS: a script, more likely than a hall
+# So many codenames from one address in so short a time are more likely a script than a hall.
+BURST = 8
 BURST_SECONDS = 10
 
 
@@ -25,57 +25,71 @@ class Flag(BaseModel):
     codenames: list[str]
 
 
-def find_flags(connection: Connection, challenge: Challenge) -> list[Flag]:
-    return [Flag(message=m, codenames=names) for m, names in _found(connection, challenge) if names]
+def find_flags(connection: Connection, challenge: Challenge, now: float) -> list[Flag]:
+    everyone = groups.of_challenge(connection, challenge)
+    shown = [group for group in everyone if group.codename and not group.hidden]
+    shown.sort(key=lambda group: group.created_at)
+    counted = {u.group_id: u for u in records.where(connection, challenge, records.IS_COUNTED)}
+    scored = [group for group in shown if group.id in counted]
+    held = records.count_by_group(connection, challenge, records.IS_HELD)
+    flags = [
+        *_copies((counted[group.id].values_digest, group) for group in scored),
+        *_bursts(shown),
+        *_shared_members(shown, memberships.by_group(connection, challenge)),
+        _flag(
+            "Uploads that came without a key are held, and do not count unless accepted.",
+            sorted((g for g in shown if g.id in held), key=lambda group: group.codename or ""),
+        ),
+        _flag(
+            "Extensions are still running: these groups could see their score and upload again.",
+            [group for group in shown if group.extension and group.extension > now],
+        ),
+        _flag(
+            "This version of Labboard cannot read these groups' old files as they were scored."
+            " They keep their scores and places, without intervals.",
+            [group for group in scored if counted[group.id].read_for is None],
+        ),
+    ]
+    if challenge.finished:
+        published = snapshots.counted_in(connection, challenge, challenge.publications[-1])
+        missing = [group for group in scored if group.counted_id not in published]
+        message = "What counts for these groups is not on the final board until you publish again."
+        flags.append(_flag(message, missing))
+    return [flag for flag in flags if flag.codenames]
 
 
-def _found(connection: Connection, challenge: Challenge) -> Iterator[tuple[str, list[str]]]:
-    shown = (groups.c.slug == challenge.slug, ~groups.c.hidden, groups.c.codename.is_not(None))
-    query = select(groups, uploads.c.likeness, COUNTED_ID.label("counted_id")).where(*shown)
-    query = query.outerjoin(uploads, uploads.c.id == COUNTED_ID).order_by(groups.c.created_at)
-    everyone = connection.execute(query).all()
-
-    for _, alike in _sharing(everyone, "likeness"):
-        yield f"{len(alike)} groups have identical predictions.", [g.codename for g in alike]
-    for address, claims in _sharing(everyone, "address"):
-        names = _burst(claims)
-        yield f"{len(names)} codenames were claimed in quick succession from {address}.", names
-    people = Directory[str]()
-    for group in everyone:
-        if others := people.find(members := keys.listed(group)):
-            yield "A student is in more than one group.", [*others, group.codename]
-        people.add(members, group.codename)
-    waiting = select(groups.c.codename).join(uploads).where(*shown, uploads.c.held).distinct()
-    yield (
-        "Uploads that came without a key are held, and do not count unless accepted.",
-        sorted(connection.scalars(waiting)),
-    )
-    yield (
-        "Extensions are still running: these groups could see their score and upload again.",
-        [group.codename for group in everyone if (group.extension or 0) > time.time()],
-    )
-    if challenge.final:
-        last = {"slug": challenge.slug, "round": challenge.rounds[-1].number}
-        published = connection.execute(
-            select(publications.c.details).filter_by(**last)
-        ).scalar_one()
-        yield (
-            "What counts for these groups is not on the final board until you publish again.",
-            [g.codename for g in everyone if g.counted_id and g.counted_id not in published],
-        )
+def _flag(message: str, some: Iterable[Group]) -> Flag:
+    return Flag(message=message, codenames=[group.codename or "" for group in some])
 
 
-def _sharing(rows: Sequence[Row[Any]], column: str) -> list[tuple[str, list[Row[Any]]]]:
+def _sharing(pairs: Iterable[tuple[str, Group]]) -> dict[str, list[Group]]:
+    """The groups with each value, where there are several."""
     found = defaultdict(list)
-    for row in rows:
-        found[getattr(row, column)].append(row)
-    return [(value, same) for value, same in found.items() if value and len(same) > 1]
+    for value, group in pairs:
+        found[value].append(group)
+    return {value: same for value, same in found.items() if len(same) > 1}
 
 
-def _burst(claims: Sequence[Row[Any]]) -> list[str]:
-    names: dict[str, None] = {}
-    for start in range(len(claims) - BURST + 1):
-        window = claims[start : start + BURST]
-        if window[-1].created_at - window[0].created_at <= BURST_SECONDS:
-            names |= dict.fromkeys(group.codename for group in window)
-    return list(names)
+def _copies(digests: Iterable[tuple[str, Group]]) -> Iterator[Flag]:
+    for alike in _sharing(digests).values():
+        yield _flag(f"{len(alike)} groups have identical predictions.", alike)
+
+
+def _bursts(shown: Sequence[Group]) -> Iterator[Flag]:
+    for address, claims in _sharing((g.address, g) for g in shown if g.address).items():
+        quick: dict[str, Group] = {}
+        for start in range(len(claims) - BURST + 1):
+            window = claims[start : start + BURST]
+            if window[-1].created_at - window[0].created_at <= BURST_SECONDS:
+                quick |= {group.id: group for group in window}
+        message = f"{len(quick)} codenames were claimed in quick succession from {address}."
+        yield _flag(message, quick.values())
+
+
+def _shared_members(shown: Sequence[Group], members: Mapping[str, list[Member]]) -> Iterator[Flag]:
+    # This goes by names too, so it also finds students who have no identity to go by.
+    seen = Directory[Group]()
+    for group in shown:
+        if others := seen.find(members[group.id]):
+            yield _flag("A student is in more than one group.", [*others, group])
+        seen.add(members[group.id], group)

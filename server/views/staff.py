@@ -1,33 +1,35 @@
-"""The instructor's view: members, times and exact scores. No public route may call this."""
+"""What only staff may see: members, times, exact scores, refusals and the audit log."""
 
-from datetime import datetime, tzinfo
-from typing import Any
+from datetime import datetime
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from server.challenges import times as clock
-from server.challenges.challenge import Challenge
+from server.challenges import times
+from server.challenges.challenge import Challenge, Subset
+from server.course.actors import Actor
 from server.course.course import Course
-from server.groups import keys
-from server.people.members import Member, joined, typed
-from server.store.tables import audit, challenges, groups, refusals, uploads
-from server.uploads.corrections import find
-from server.uploads.standing import COUNTED_ID
+from server.groups import groups, memberships
+from server.groups.groups import Group
+from server.people.members import Member
+from server.store import tables
+from server.store.tables import audit, challenges, refusals
+from server.uploads import records
+from server.uploads.recounting import terms_of
 from server.views.flags import Flag, find_flags
 
-LISTED = 200  # the latest refusals, or lines of the audit log
+LISTED = 200  # So many of the latest refusals, or lines of the audit log, are listed.
 
 
-class Submission(BaseModel):
+class UploadView(BaseModel):
     id: str
     group_id: str
     codename: str
-    received_at: datetime | None  # none for an import with no hand-in time
+    received_at: datetime | None  # An import with no hand-in time has none.
     filename: str
     size: int
     address: str | None
-    score: float
+    score: float | None  # A held or excluded file that a correction could not read has none.
     public_score: float | None
     estimate: float | None
     note: str
@@ -37,15 +39,15 @@ class Submission(BaseModel):
     counts: bool
 
 
-class Group(BaseModel):
+class GroupView(BaseModel):
     id: str
     codename: str | None
     members: list[Member]
     hidden: bool
     extension: datetime | None
     uploads: int
-    counted: Submission | None
-    latest: Submission | None
+    counted: UploadView | None
+    latest: UploadView | None
 
 
 class Refused(BaseModel):
@@ -57,113 +59,149 @@ class Refused(BaseModel):
 
 
 class Overview(BaseModel):
-    groups: list[Group]
-    held: list[Submission]
+    groups: list[GroupView]
+    held: list[UploadView]
     refusals: list[Refused]
     flags: list[Flag]
     stored_bytes: int
 
 
 class GroupDetail(BaseModel):
-    group: Group
-    submissions: list[Submission]
+    group: GroupView
+    submissions: list[UploadView]
     refusals: list[Refused]
 
 
 class Action(BaseModel):
     at: datetime
-    door: str
+    door: str  # This is the actor's channel, under the name that the API was released with.
     challenge: str | None
     action: str
 
 
-_SUBMISSIONS = select(
-    uploads, groups.c.codename, (uploads.c.id == COUNTED_ID).label("counts")
-).join(groups)
+def whole_challenge(course: Course, actor: Actor, slug: str) -> Challenge:
+    """With its secret rules, such as the join code, and the names of all of its files."""
+    actor.require_instructor()
+    return course.current(slug)
 
 
-def overview(course: Course, slug: str) -> Overview:
+def overview(course: Course, actor: Actor, slug: str) -> Overview:
+    actor.require_instructor()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        zone = challenge.rules.zone
-        held = _SUBMISSIONS.where(groups.c.slug == slug, uploads.c.held).order_by(uploads.c.at)
-        waiting = [_submission(row, zone) for row in connection.execute(held)]
-        stored = select(challenges.c.stored_bytes).filter_by(slug=slug)
+        everyone = groups.in_listed_order(groups.of_challenge(connection, challenge))
+        stored_bytes = select(challenges.c.stored_bytes).filter_by(id=challenge.id)
         return Overview(
-            groups=list_groups(connection, challenge),
-            held=waiting,
-            refusals=_refusals(connection, zone, refusals.c.slug == slug),
-            flags=find_flags(connection, challenge),
-            stored_bytes=connection.execute(stored).scalar_one(),
+            groups=_group_views(connection, challenge, everyone),
+            held=_upload_views(connection, challenge, everyone, records.IS_HELD),
+            refusals=_refusals(connection, challenge, refusals.c.challenge_id == challenge.id),
+            flags=find_flags(connection, challenge, course.now()),
+            stored_bytes=connection.execute(stored_bytes).scalar_one(),
         )
 
 
-def flags(course: Course, slug: str) -> list[Flag]:
+def flags(course: Course, actor: Actor, slug: str) -> list[Flag]:
+    actor.require_instructor()
     with course.read() as connection:
-        return find_flags(connection, course.challenge(connection, slug))
+        return find_flags(connection, course.challenge(connection, slug), course.now())
 
 
-def group_counts(course: Course) -> dict[str, int]:
-    """How many groups have uploaded, by challenge."""
-    query = select(groups.c.slug, func.count(groups.c.latest_id)).group_by(groups.c.slug)
+def group_counts(course: Course, actor: Actor) -> dict[str, int]:
+    """How many groups have uploaded, by the challenge's slug."""
+    actor.require_instructor()
+    query = select(challenges.c.slug, func.count(tables.groups.c.latest_id)).join(tables.groups)
     with course.read() as connection:
-        return dict(connection.execute(query).all())
+        return dict(connection.execute(query.group_by(challenges.c.slug)).all())
 
 
-def group_detail(course: Course, slug: str, name: str) -> GroupDetail:
+def group_detail(course: Course, actor: Actor, slug: str, name: str) -> GroupDetail:
+    actor.require_instructor()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        zone, group_id = challenge.rules.zone, find(connection, slug, name).id
-        own = _SUBMISSIONS.where(groups.c.id == group_id).order_by(uploads.c.at.desc())
+        group = groups.find(connection, challenge, name)
+        own = records.of_group(group)
         return GroupDetail(
-            group=list_groups(connection, challenge, groups.c.id == group_id)[0],
-            submissions=[_submission(row, zone) for row in connection.execute(own)],
-            refusals=_refusals(connection, zone, refusals.c.group_id == group_id),
+            group=_group_views(connection, challenge, [group], own)[0],
+            submissions=_upload_views(connection, challenge, [group], own)[::-1],
+            refusals=_refusals(connection, challenge, refusals.c.group_id == group.id),
         )
 
 
-def audit_log(course: Course, page: int = 1) -> list[Action]:
-    query = select(audit).order_by(audit.c.id.desc()).offset((page - 1) * LISTED).limit(LISTED)
+def audit_log(course: Course, actor: Actor, page: int = 1) -> list[Action]:
+    actor.require_instructor()
+    query = select(audit, challenges.c.slug).outerjoin(challenges).order_by(audit.c.id.desc())
     with course.read() as connection:
         return [
-            Action(at=clock.local(row.at), door=row.door, challenge=row.slug, action=row.action)
-            for row in connection.execute(query)
+            Action(at=times.local(row.at), door=row.channel, challenge=row.slug, action=row.action)
+            for row in connection.execute(query.offset((page - 1) * LISTED).limit(LISTED))
         ]
 
 
-def list_groups(connection: Connection, challenge: Challenge, *only: Any) -> list[Group]:
-    zone, wanted = challenge.rules.zone, (groups.c.slug == challenge.slug, *only)
-    shown = _SUBMISSIONS.where(*wanted, uploads.c.id.in_([COUNTED_ID, groups.c.latest_id]))
-    found = {row.id: _submission(row, zone) for row in connection.execute(shown)}
-    count = select(func.count()).where(uploads.c.group_id == groups.c.id, ~uploads.c.held)
-    query = select(groups, count.scalar_subquery().label("uploads")).where(*wanted)
-    rows = sorted(connection.execute(query), key=lambda r: (r.folded is None, r.folded, r.id))
+def _group_views(
+    connection: Connection, challenge: Challenge, some: list[Group], *only: ColumnElement[bool]
+) -> list[GroupView]:
+    shown = _upload_views(connection, challenge, some, records.IS_COUNTED_OR_LATEST, *only)
+    by_id: dict[str | None, UploadView] = {upload.id: upload for upload in shown}
+    counts = records.count_by_group(connection, challenge, ~records.IS_HELD, *only)
+    members = memberships.by_group(connection, challenge)
+    zone = challenge.rules.zone
     return [
-        Group(
-            id=row.id,
-            codename=row.codename,
-            members=members(row),
-            hidden=row.hidden,
-            extension=row.extension and clock.local(row.extension, zone),
-            uploads=row.uploads,
-            counted=found.get(row.chosen_id or row.leading_id),
-            latest=found.get(row.latest_id),
+        GroupView(
+            id=group.id,
+            codename=group.codename,
+            members=memberships.with_typed(group, members[group.id]),
+            hidden=group.hidden,
+            extension=None if group.extension is None else times.local(group.extension, zone),
+            uploads=counts.get(group.id, 0),
+            counted=by_id.get(group.counted_id),
+            latest=by_id.get(group.latest_id),
         )
-        for row in rows
+        for group in some
     ]
 
 
-def members(group: Row[Any]) -> list[Member]:
-    """Those from a roster or an export, and any others whom the group typed."""
-    return joined(keys.listed(group), typed(group.typed_members))
+def _upload_views(
+    connection: Connection, challenge: Challenge, some: list[Group], *only: ColumnElement[bool]
+) -> list[UploadView]:
+    by_id = {group.id: group for group in some}
+    scores = records.scores_where(connection, challenge, challenge.ranked_subset, *only)
+    public_scores = records.scores_where(connection, challenge, Subset.PUBLIC, *only)
+    zone = challenge.rules.zone
+    views = []
+    for upload in records.where(connection, challenge, *only):
+        group = by_id[upload.group_id]
+        view = UploadView(
+            id=upload.id,
+            group_id=group.id,
+            codename=group.codename or "",
+            received_at=upload.received_at(zone),
+            filename=upload.filename,
+            size=upload.size,
+            address=upload.address,
+            score=scores.get(upload.id),
+            public_score=public_scores.get(upload.id),
+            estimate=upload.estimate,
+            note=upload.note,
+            late=terms_of(challenge, group).is_late(upload.at, upload.timing),
+            held=upload.held,
+            excluded=upload.excluded,
+            counts=upload.id == group.counted_id,
+        )
+        views.append(view)
+    return views
 
 
-def _submission(row: Row[Any], zone: tzinfo) -> Submission:
-    at = clock.local(row.at, zone) if row.timed else None
-    return Submission(**{**row._asdict(), "counts": bool(row.counts), "received_at": at})
-
-
-def _refusals(connection: Connection, zone: tzinfo, wanted: Any) -> list[Refused]:
-    query = select(refusals, groups.c.codename).outerjoin(groups).where(wanted)
-    rows = connection.execute(query.order_by(refusals.c.id.desc()).limit(LISTED))
-    return [Refused(**{**row._asdict(), "at": clock.local(row.at, zone)}) for row in rows]
+def _refusals(
+    connection: Connection, challenge: Challenge, wanted: ColumnElement[bool]
+) -> list[Refused]:
+    query = select(refusals, tables.groups.c.codename).outerjoin(tables.groups).where(wanted)
+    return [
+        Refused(
+            at=times.local(row.at, challenge.rules.zone),
+            codename=row.codename,
+            filename=row.filename,
+            code=row.code,
+            message=row.message,
+        )
+        for row in connection.execute(query.order_by(refusals.c.id.desc()).limit(LISTED))
+    ]

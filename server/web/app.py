@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from server.course.course import Course
-from server.publications import publishing as publications
+from server.publications import publishing
 from server.settings import Settings, from_environment
 from server.store.database import Unavailable
 from server.web.admin import actions, console, records, sign_in
@@ -81,7 +81,7 @@ def build(settings: Settings) -> FastAPI:
 async def _watch_deadlines(course: Course) -> None:
     while True:
         try:
-            await asyncio.to_thread(publications.publish_due, course)
+            await asyncio.to_thread(publishing.publish_due, course)
         except Unavailable:
             pass  # Requests report that, and the next turn tries again.
         except Exception:

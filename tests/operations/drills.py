@@ -1,6 +1,6 @@
 """Things that break during an upload rush. Each drill checks the outcome and returns its counts.
 
-The tests run them small, and `python -m benchmarks.failures` at full size.
+The tests run them small, and `python -m tests.operations.failures` at full size.
 """
 
 import random

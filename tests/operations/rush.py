@@ -114,32 +114,32 @@ class Rush:
 def check_stored(site, slug, receipts, y=Y):
     """Every receipt's upload and key is there, and every stored upload is whole and rightly
     scored against `y`. Returns how many are stored."""
-    groups, uploads = tables.groups, tables.uploads
+    groups = tables.groups
+    uploads = tables.uploads
     with database_of(site) as database, database.read() as connection:
         if database.file:
             assert connection.exec_driver_sql("PRAGMA integrity_check").scalar() == "ok"
         stored, by_group = {}, defaultdict(list)
-        query = select(uploads, tables.upload_files.c.data, groups.c.codename).select_from(
-            uploads.join(groups).outerjoin(tables.upload_files)
-        )
-        rows = connection.execute(
-            query.where(groups.c.slug == slug), execution_options={"yield_per": 100}
-        )
+        challenge = connection.execute(select(tables.challenges).filter_by(slug=slug)).one()
+        ours = groups.c.challenge_id == challenge.id
+        query = select(
+            uploads, tables.upload_files.c.data, tables.scores.c.value, groups.c.codename
+        ).select_from(uploads.join(groups).outerjoin(tables.upload_files).outerjoin(tables.scores))
+        rows = connection.execute(query.where(ours), execution_options={"yield_per": 100})
         for row in rows:
             values = guess(Y, seed=int(row.note))
             assert row.data == npy(values)
-            assert math.isclose(row.score, -np.log(np.where(y, values, 1 - values)).mean())
+            assert math.isclose(row.value, -np.log(np.where(y, values, 1 - values)).mean())
             stored[row.id] = (int(row.note), row.codename)
             by_group[row.group_id].append((row.at, row.id))
-        keys = select(tables.keys.c.digest, groups.c.codename).join(groups).filter_by(slug=slug)
+        keys = select(tables.keys.c.digest, groups.c.codename).join(groups).where(ours)
         owners = dict(connection.execute(keys).all())
         with_key = set(owners.values())
-        for group in connection.execute(select(groups).filter_by(slug=slug)):
+        for group in connection.execute(select(groups).where(ours)):
             assert group.codename in with_key
             assert by_group[group.id], "a codename was claimed without its upload"
             assert group.latest_id == max(by_group[group.id])[1]
-        total = connection.scalar(select(tables.challenges.c.stored_bytes).filter_by(slug=slug))
-    assert total == len(stored) * len(npy(guess(Y)))
+    assert challenge.stored_bytes == len(stored) * len(npy(guess(Y)))
     for seed, receipt in receipts.items():
         assert stored.get(receipt["id"]) == (seed, receipt["codename"])
         if key := receipt.get("key"):

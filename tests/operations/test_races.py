@@ -54,9 +54,11 @@ def check_board(site, slug, rush):
     assert {receipt["late"] for receipt in rush.receipts.values()} == {False, True}
     counted = {r["codename"]: r["id"] for _, r in sorted(rush.receipts.items()) if not r["late"]}
     with database_of(site) as database, database.read() as connection:
-        row = connection.execute(tables.publications.select().filter_by(slug=slug)).one()
-    assert row.final
-    assert {detail["codename"]: id_ for id_, detail in row.details.items()} == counted
+        published = tables.published_uploads
+        query = published.select().where(published.c.challenge_id == tables.challenges.c.id)
+        rows = connection.execute(query.where(tables.challenges.c.slug == slug)).all()
+    eventually(lambda: site.get(slug, "leaderboard")["final"])
+    assert sorted((row.codename, row.upload_id) for row in rows) == sorted(counted.items())
     assert {entry["codename"] for entry in site.get(slug, "leaderboard")["entries"]} == set(counted)
 
 
@@ -96,8 +98,9 @@ def test_an_upload_is_late_exactly_when_it_arrived_after_the_deadline(pair):
         stored = {row.id: row for row in connection.execute(tables.uploads.select())}
     for receipt in rush.receipts.values():
         row = stored[receipt["id"]]
-        assert row.late == (row.at > deadline.timestamp())
-        assert receipt["late"] == row.late or row.at < in_force
+        late = row.status == "late"
+        assert late == (row.at > deadline.timestamp())
+        assert receipt["late"] == late or row.at < in_force
     assert {receipt["late"] for receipt in rush.receipts.values()} == {False, True}
 
 

@@ -12,12 +12,12 @@ def test_a_shown_score_has_five_significant_digits(score, seen):
 
 
 def test_equal_scores_share_a_rank_and_the_earlier_comes_first():
-    assert places([0.5, 0.7, 0.3, 0.5], False) == [(2, 1), (0, 2), (3, 2), (1, 4)]
+    assert places([0.5, 0.7, 0.3, 0.5], higher_is_better=False) == [(2, 1), (0, 2), (3, 2), (1, 4)]
 
 
 def test_the_earlier_comes_first_when_higher_is_better_too():
-    assert places([0.5, 0.7, 0.3, 0.5], True) == [(1, 1), (0, 2), (3, 2), (2, 4)]
+    assert places([0.5, 0.7, 0.3, 0.5], higher_is_better=True) == [(1, 1), (0, 2), (3, 2), (2, 4)]
 
 
 def test_nobody_gets_no_places():
-    assert places([], False) == []
+    assert places([], higher_is_better=False) == []

@@ -8,18 +8,18 @@ from fastapi import Form, Query, Request, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from server.authoring import installing as challenges
-from server.authoring import labs
+from server.authoring import installing, labs
 from server.challenges.folders import Folder
 from server.challenges.rules import check
 from server.display import exports
-from server.groups import enrolment
+from server.groups import changes, enrolment
 from server.people import access
 from server.platforms import imports
-from server.publications import publishing as publications
-from server.uploads import corrections as groups
+from server.publications import publishing
+from server.uploads import corrections
 from server.web.admin import challenge_form, routing
 from server.web.http import context, rendering
+from server.web.http.auth import Instructor
 
 router = routing.instructor_router()
 Text = Annotated[str, Form()]
@@ -54,154 +54,178 @@ def done(request: Request, slug: str | None, message: str, rows: list[Any] | Non
 @action("/challenges/{slug}/publications", status_code=201)
 def publish(
     request: Request,
+    actor: Instructor,
     slug: str,
     final: Annotated[bool, Query()] = False,
     final_field: Annotated[bool, Form(alias="final")] = False,
 ) -> Any:
     """Publish the board. `final` also ends the challenge; after the deadline it always does."""
-    board = publications.publish(context.course(request), slug, final=final or final_field)
-    return done(request, slug, publications.describe(board))
+    board = publishing.publish(context.course(request), actor, slug, final=final or final_field)
+    return done(request, slug, publishing.describe(board))
 
 
 @action("/challenges/{slug}/publications/withdraw")
-def withdraw(request: Request, slug: str, round: Annotated[int | None, Form()] = None) -> Any:
+def withdraw(
+    request: Request, actor: Instructor, slug: str, round: Annotated[int | None, Form()] = None
+) -> Any:
     """Withdraw a publication: the latest, unless `round` names another."""
-    return done(request, slug, publications.withdraw(context.course(request), slug, round))
+    message = publishing.withdraw(context.course(request), actor, slug, round)
+    return done(request, slug, message)
 
 
 @action("/challenges", openapi_extra=challenge_form.SPEC)
-async def create_a_challenge(request: Request) -> Any:
+async def create_a_challenge(request: Request, actor: Instructor) -> Any:
     """The keys of challenge.toml as fields, with the labels and any materials."""
     form = await challenge_form.read(request)
     rules = check({k: v for k, v in form.rules.items() if v is not None}, "Settings")
     folder = Folder(rules, {path: data for path, data in form.files.items() if data is not None})
-    message = await run_in_threadpool(challenges.create, context.course(request), folder)
+    message = await run_in_threadpool(installing.create, context.course(request), actor, folder)
     return done(request, rules.slug, message)
 
 
 @action("/challenges/{slug}/edit", openapi_extra=challenge_form.SPEC)
-async def edit_a_challenge(request: Request, slug: str) -> Any:
+async def edit_a_challenge(request: Request, actor: Instructor, slug: str) -> Any:
     """Change only what is sent. An empty field goes back to its default."""
     form = await challenge_form.read(request)
     course = context.course(request)
     message = await run_in_threadpool(
-        challenges.edit, course, slug, form.rules, form.files, rescore=form.rescore
+        installing.edit, course, actor, slug, form.rules, form.files, rescore=form.rescore
     )
     return done(request, slug, message)
 
 
 @action("/labs/{name}")
-def install_a_lab(request: Request, name: str, slug: Maybe = None) -> Any:
+def install_a_lab(request: Request, actor: Instructor, name: str, slug: Maybe = None) -> Any:
     """Add a bundled lab with fresh data, under its own name or under `slug`."""
-    return done(request, slug or name, labs.install(context.course(request), name, slug))
+    message = labs.install(context.course(request), actor, name, slug)
+    return done(request, slug or name, message)
 
 
 @action("/challenges/{slug}/archive")
-def archive(request: Request, slug: str, archived: Annotated[bool, Form()] = True) -> Any:
+def archive(
+    request: Request, actor: Instructor, slug: str, archived: Annotated[bool, Form()] = True
+) -> Any:
     """Take it off the home page and stop its uploads, or undo that. Its board stays."""
-    return done(request, slug, challenges.archive(context.course(request), slug, archived=archived))
+    message = installing.archive(context.course(request), actor, slug, archived=archived)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/delete")
-def delete(request: Request, slug: str, confirm: Text = "") -> Any:
+def delete(request: Request, actor: Instructor, slug: str, confirm: Text = "") -> Any:
     """Delete it with all of its students' data. `confirm` must be the slug."""
-    return done(request, None, challenges.remove(context.course(request), slug, confirm))
+    message = installing.remove(context.course(request), actor, slug, confirm)
+    return done(request, None, message)
 
 
 @action("/challenges/{slug}/imports")
-def import_an_export(request: Request, slug: str, file: UploadFile) -> Any:
+def import_an_export(request: Request, actor: Instructor, slug: str, file: UploadFile) -> Any:
     """Submit a Gradescope, Canvas or Moodle zip. Each row says what became of a file."""
-    outcome = imports.from_stream(context.course(request), slug, file.file, file.filename or "")
+    outcome = imports.from_stream(
+        context.course(request), actor, slug, file.file, file.filename or ""
+    )
     return done(request, slug, outcome.message, [vars(line) for line in outcome.lines])
 
 
 @action("/challenges/{slug}/invites")
-def invite(request: Request, slug: str, count: Annotated[int, Form(ge=1)]) -> Any:
+def invite(
+    request: Request, actor: Instructor, slug: str, count: Annotated[int, Form(ge=1)]
+) -> Any:
     """Make keys for new groups. They are shown this once."""
-    rows = [{"key": key} for key in enrolment.invite(context.course(request), slug, count)]
+    rows = [{"key": key} for key in enrolment.invite(context.course(request), actor, slug, count)]
     return done(request, slug, enrolment.advice(context.course(request), slug), rows)
 
 
 @action("/challenges/{slug}/roster")
-def enrol_a_roster(request: Request, slug: str, file: UploadFile) -> Any:
+def enrol_a_roster(request: Request, actor: Instructor, slug: str, file: UploadFile) -> Any:
     """A CSV with `name` or `email`, and `group` for those who work together. Keys come back."""
     data = file.file.read(enrolment.MAX_ROSTER + 1)
-    rows = enrolment.roster(context.course(request), slug, data)
+    rows = enrolment.enrol_roster(context.course(request), actor, slug, data)
     return done(request, slug, enrolment.advice(context.course(request), slug), rows)
 
 
 @action("/challenges/{slug}/imported-keys")
-def keys_for_imported_groups(request: Request, slug: str) -> Any:
+def keys_for_imported_groups(request: Request, actor: Instructor, slug: str) -> Any:
     """A key for each member of a group that came from an import."""
-    rows = enrolment.imported_keys(context.course(request), slug)
+    rows = enrolment.keys_for_imported(context.course(request), actor, slug)
     return done(request, slug, enrolment.SHOWN_ONCE, rows)
 
 
 @action("/challenges/{slug}/groups/reset-key")
-def reset_a_key(request: Request, slug: str, group: Text) -> Any:
+def reset_a_key(request: Request, actor: Instructor, slug: str, group: Text) -> Any:
     """A new key for a group. Its old ones stop working."""
-    key = groups.reset_key(context.course(request), slug, group)
+    key = enrolment.reset_key(context.course(request), actor, slug, group)
     return done(request, slug, enrolment.SHOWN_ONCE, [{"key": key}])
 
 
 @action("/challenges/{slug}/groups/rename")
-def rename_a_group(request: Request, slug: str, group: Text, codename: Text) -> Any:
+def rename_a_group(
+    request: Request, actor: Instructor, slug: str, group: Text, codename: Text
+) -> Any:
     """Publications keep the old codename until you publish again."""
-    return done(request, slug, groups.rename(context.course(request), slug, group, codename))
+    message = changes.rename(context.course(request), actor, slug, group, codename)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/groups/merge")
-def merge_groups(request: Request, slug: str, into: Text, group: Groups) -> Any:
+def merge_groups(request: Request, actor: Instructor, slug: str, into: Text, group: Groups) -> Any:
     """Move their uploads, members and keys to the group `into`."""
-    return done(request, slug, groups.merge(context.course(request), slug, group, into))
+    message = corrections.merge(context.course(request), actor, slug, group, into)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/groups/hide")
-def hide_groups(request: Request, slug: str, group: Groups) -> Any:
+def hide_groups(request: Request, actor: Instructor, slug: str, group: Groups) -> Any:
     """Keep them off the live board and later publications."""
-    return done(request, slug, groups.hide(context.course(request), slug, group, hidden=True))
+    message = changes.hide(context.course(request), actor, slug, group, hidden=True)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/groups/show")
-def show_groups(request: Request, slug: str, group: Groups) -> Any:
+def show_groups(request: Request, actor: Instructor, slug: str, group: Groups) -> Any:
     """Undo `hide`."""
-    return done(request, slug, groups.hide(context.course(request), slug, group, hidden=False))
+    message = changes.hide(context.course(request), actor, slug, group, hidden=False)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/groups/remove")
-def remove_groups(request: Request, slug: str, group: Groups) -> Any:
+def remove_groups(request: Request, actor: Instructor, slug: str, group: Groups) -> Any:
     """Delete them with their uploads, for good."""
-    return done(request, slug, groups.remove(context.course(request), slug, group))
+    message = changes.remove(context.course(request), actor, slug, group)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/groups/extend")
-def grant_an_extension(request: Request, slug: str, group: Groups, until: Maybe = None) -> Any:
+def grant_an_extension(
+    request: Request, actor: Instructor, slug: str, group: Groups, until: Maybe = None
+) -> Any:
     """`until` is a time in the challenge's zone. Without it, the extension is taken back."""
-    return done(request, slug, groups.extend(context.course(request), slug, group, until))
+    message = corrections.extend(context.course(request), actor, slug, group, until)
+    return done(request, slug, message)
 
 
 @action("/challenges/{slug}/uploads/{upload}/exclude")
-def exclude_an_upload(request: Request, slug: str, upload: str) -> Any:
+def exclude_an_upload(request: Request, actor: Instructor, slug: str, upload: str) -> Any:
     """It stops counting. The group and its other uploads stay."""
-    message = groups.exclude(context.course(request), slug, upload, excluded=True)
+    message = corrections.exclude(context.course(request), actor, slug, upload)
     return done(request, slug, message)
 
 
 @action("/challenges/{slug}/uploads/{upload}/restore")
-def restore_an_upload(request: Request, slug: str, upload: str) -> Any:
+def restore_an_upload(request: Request, actor: Instructor, slug: str, upload: str) -> Any:
     """Undo `exclude`."""
-    message = groups.exclude(context.course(request), slug, upload, excluded=False)
+    message = corrections.restore(context.course(request), actor, slug, upload)
     return done(request, slug, message)
 
 
 @action("/challenges/{slug}/uploads/{upload}/accept")
-def accept_a_held_upload(request: Request, slug: str, upload: str) -> Any:
+def accept_a_held_upload(request: Request, actor: Instructor, slug: str, upload: str) -> Any:
     """A file that came without its key joins the group, with the time at which it came."""
-    return done(request, slug, groups.accept(context.course(request), slug, upload))
+    message = corrections.accept(context.course(request), actor, slug, upload)
+    return done(request, slug, message)
 
 
 @action("/admin-token")
-def rotate_the_admin_token(request: Request) -> Any:
+def rotate_the_admin_token(request: Request, actor: Instructor) -> Any:
     """The old token, and every sign-in, stop working."""
-    token = access.rotate_token(context.course(request))
+    token = access.rotate_token(context.course(request), actor)
     return done(request, None, "Here is the new token. Everyone is signed out.", [{"token": token}])

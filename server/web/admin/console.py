@@ -8,24 +8,26 @@ from lab_materials import LABS
 from scoring.refusal import Refusal
 from server.challenges import folders
 from server.display import board_view
-from server.publications import publishing as publications
-from server.views import public as visible
-from server.views import staff as overview
+from server.publications import publishing
+from server.views import public, staff
 from server.web.admin import actions, routing, settings_form
 from server.web.http import context, rendering
+from server.web.http.auth import Instructor
 
 router = routing.instructor_router("/admin")
 
 
 @router.get("")
-def home(request: Request) -> Response:
+def home(request: Request, actor: Instructor) -> Response:
     course = context.course(request)
     site = context.site(request)
     return _page(
         request,
         "home",
-        challenges=[visible.about(challenge, site) for challenge, _ in course.catalog()],
-        counts=overview.group_counts(course),
+        challenges=[
+            public.about(challenge, site, course.now()) for challenge, _ in course.catalog()
+        ],
+        counts=staff.group_counts(course, actor),
         labs=LABS,
         token_is_set=course.settings.admin_token is not None,
     )
@@ -37,34 +39,42 @@ def new_challenge(request: Request) -> Response:
 
 
 @router.get("/audit")
-def audit_log(request: Request, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Response:
-    lines = overview.audit_log(context.course(request), page)
-    return _page(request, "audit", lines=lines, page=page, more=len(lines) == overview.LISTED)
+def audit_log(
+    request: Request, actor: Instructor, page: Annotated[int, Query(ge=1, le=10**6)] = 1
+) -> Response:
+    lines = staff.audit_log(context.course(request), actor, page)
+    return _page(request, "audit", lines=lines, page=page, more=len(lines) == staff.LISTED)
 
 
 @router.get("/challenges/{slug}")
-def challenge(request: Request, slug: str) -> Response:
-    return _tab(request, slug, "overview", seen=overview.overview(context.course(request), slug))
+def challenge(request: Request, actor: Instructor, slug: str) -> Response:
+    return _tab(
+        request, slug, "overview", seen=staff.overview(context.course(request), actor, slug)
+    )
 
 
 @router.get("/challenges/{slug}/groups")
-def groups(request: Request, slug: str, scores: bool = False) -> Response:
+def groups(request: Request, actor: Instructor, slug: str, scores: bool = False) -> Response:
     """Scores are left out until they are asked for: the console may be on a projector."""
-    seen = overview.overview(context.course(request), slug)
+    seen = staff.overview(context.course(request), actor, slug)
     return _tab(request, slug, "groups", groups=seen.groups, scores=scores)
 
 
 @router.get("/challenges/{slug}/group")
-def group(request: Request, slug: str, group: str, scores: bool = False) -> Response:
-    detail = overview.group_detail(context.course(request), slug, group)
+def group(
+    request: Request, actor: Instructor, slug: str, group: str, scores: bool = False
+) -> Response:
+    detail = staff.group_detail(context.course(request), actor, slug, group)
     return _tab(request, slug, "group", detail=detail, scores=scores)
 
 
 @router.post("/challenges/{slug}/groups/confirm-removal")
-def confirm_removal(request: Request, slug: str, group: actions.Groups) -> Response:
+def confirm_removal(
+    request: Request, actor: Instructor, slug: str, group: actions.Groups
+) -> Response:
     """A POST only because a long selection does not fit an address."""
     ids = set(group)
-    everyone = overview.overview(context.course(request), slug).groups
+    everyone = staff.overview(context.course(request), actor, slug).groups
     selected = [one for one in everyone if one.id in ids]
     if not selected:
         raise Refusal("bad_request", "No group was named. Select at least one.")
@@ -72,10 +82,10 @@ def confirm_removal(request: Request, slug: str, group: actions.Groups) -> Respo
 
 
 @router.get("/challenges/{slug}/preview")
-def preview(request: Request, slug: str, final: bool = False) -> Response:
+def preview(request: Request, actor: Instructor, slug: str, final: bool = False) -> Response:
     course = context.course(request)
-    view = board_view.of(publications.preview(course, slug, final=final))
-    return _tab(request, slug, "preview", view=view, flags=overview.flags(course, slug))
+    view = board_view.of(publishing.preview(course, actor, slug, final=final))
+    return _tab(request, slug, "preview", view=view, flags=staff.flags(course, actor, slug))
 
 
 @router.get("/challenges/{slug}/enrolment")
@@ -84,21 +94,24 @@ def enrolment(request: Request, slug: str) -> Response:
 
 
 @router.get("/challenges/{slug}/materials")
-def materials(request: Request, slug: str) -> Response:
-    challenge = context.course(request).current(slug)
+def materials(request: Request, actor: Instructor, slug: str) -> Response:
+    challenge = staff.whole_challenge(context.course(request), actor, slug)
     sizes = {path: material.size for path, material in challenge.materials.items()}
     readme = challenge.texts.get(folders.README, b"").decode("utf-8-sig")
     return _tab(request, slug, "materials", sizes=sizes, readme=readme)
 
 
 @router.get("/challenges/{slug}/settings")
-def settings(request: Request, slug: str) -> Response:
-    sections = settings_form.sections(context.course(request).current(slug).rules)
+def settings(request: Request, actor: Instructor, slug: str) -> Response:
+    sections = settings_form.sections(
+        staff.whole_challenge(context.course(request), actor, slug).rules
+    )
     return _tab(request, slug, "settings", sections=sections, zones=settings_form.zones())
 
 
 def _tab(request: Request, slug: str, name: str, /, **values: Any) -> Response:
-    about = visible.about(context.course(request).current(slug), context.site(request))
+    course = context.course(request)
+    about = public.about(course.current(slug), context.site(request), course.now())
     return _page(request, name, about=about, **values)
 
 

@@ -8,9 +8,10 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPBearer
 
 from scoring.refusal import Refusal
-from server.course import audit
+from server.course import actors
+from server.course.actors import Actor, Channel, Kind
 from server.people import access
-from server.views import public as visible
+from server.views import own
 from server.web.http import context, replies
 
 KEY_COOKIE = "labboard_key"
@@ -36,13 +37,19 @@ admin_token = _LenientBearer(
 GroupKey = Annotated[str | None, Depends(group_key)]
 
 
+def actor(request: Request, key: str | None = None) -> Actor:
+    """Whoever shows this key of a group. The rule that is called checks the key."""
+    channel = Channel.API if context.is_api(request) else Channel.PAGE
+    return actors.visitor(key, context.address(request), channel)
+
+
 # A group in a browser
 
 
 @dataclass(frozen=True)
 class Visitor:
     key: str | None = None
-    group: visible.OwnGroup | None = None
+    group: own.OwnGroup | None = None
     stale: bool = False  # The browser had a key, which was reset or removed since.
 
 
@@ -61,7 +68,7 @@ def visitor(request: Request, slug: str, key: str | None) -> Visitor:
     if not key:
         return Visitor()
     try:
-        return Visitor(key, visible.own_group(context.course(request), slug, key))
+        return Visitor(key, own.own_group(context.course(request), actor(request, key), slug))
     except Refusal as refusal:
         if refusal.code != "wrong_key":
             raise
@@ -71,28 +78,28 @@ def visitor(request: Request, slug: str, key: str | None) -> Visitor:
 # The instructor
 
 
-async def require_instructor(request: Request) -> None:
-    # The API never takes a cookie, so no other site can make a browser call it as the instructor.
-    if context.is_api(request):
-        await _require_admin_token(request)
-        audit.door.set("API")
-    elif await is_signed_in(request):
-        audit.door.set("console")
-    else:
-        raise Refusal("sign_in_required", "Sign in as the instructor to see this.")
+async def require_instructor(request: Request) -> Actor:
+    """The caller, who is looked up once for each request."""
+    if not hasattr(request.state, "instructor"):
+        # The API never takes a cookie, so no other site can make a browser call it as staff.
+        found = await (_by_token(request) if context.is_api(request) else _by_cookie(request))
+        found.require_instructor()
+        request.state.instructor = found
+    instructor: Actor = request.state.instructor
+    return instructor
+
+
+Instructor = Annotated[Actor, Depends(require_instructor)]
 
 
 async def is_signed_in(request: Request) -> bool:
-    cookie = request.cookies.get(SIGN_IN_COOKIE)
-    if not cookie:
-        return False
-    return await run_in_threadpool(access.is_signed_in, context.course(request), cookie)
+    return (await _by_cookie(request)).kind is not Kind.NOBODY
 
 
 async def sign_in(request: Request, response: Response, code: str) -> None:
     """Trade a link's code or the admin token for a cookie."""
-    audit.door.set("console")
-    cookie = await run_in_threadpool(access.sign_in, context.course(request), code)
+    course = context.course(request)
+    cookie = await run_in_threadpool(access.sign_in, course, _at_the_console(request), code)
     _set_sign_in(request, response, cookie)
 
 
@@ -103,13 +110,27 @@ def sign_out(request: Request, response: Response) -> None:
     _set_sign_in(request, response, None)
 
 
-async def _require_admin_token(request: Request) -> None:
+async def _by_token(request: Request) -> Actor:
     token = await admin_token(request)
     how = 'Send -H "Authorization: Bearer TOKEN"; `labboard admin-token` prints it.'
     if not token:
         raise Refusal("key_required", f"This needs the admin token. {how}")
-    if not await run_in_threadpool(access.is_token, context.course(request), token):
+    found = await run_in_threadpool(access.by_token, context.course(request), actor(request), token)
+    if found.kind is Kind.NOBODY:
         raise Refusal("wrong_key", f"That is not the admin token. {how}")
+    return found
+
+
+async def _by_cookie(request: Request) -> Actor:
+    stranger = _at_the_console(request)
+    cookie = request.cookies.get(SIGN_IN_COOKIE)
+    if not cookie:
+        return stranger
+    return await run_in_threadpool(access.by_cookie, context.course(request), stranger, cookie)
+
+
+def _at_the_console(request: Request) -> Actor:
+    return actors.visitor(None, context.address(request), Channel.CONSOLE)
 
 
 def _set_sign_in(request: Request, response: Response, cookie: str | None) -> None:

@@ -21,6 +21,10 @@ def cache(request: Request) -> Cache:
     return found
 
 
+def now(request: Request) -> float:
+    return course(request).now()
+
+
 def prefix(request: Request) -> str:
     """What every link on a page starts with."""
     return course(request).settings.prefix

@@ -18,7 +18,7 @@ from scoring.refusal import Refusal
 from scoring.wording import printable
 from server.store.database import Unavailable
 from server.uploads import refusals
-from server.web.http import context, rendering
+from server.web.http import auth, context, rendering
 
 log = logging.getLogger("labboard")
 CODES = {
@@ -94,10 +94,10 @@ async def record(request: Request, refusal: Refusal) -> Refusal:
     if STATUS[refusal.code] >= 500 or (upload is None and refusal.code != "wrong_key"):
         return refusal
     course = context.course(request)
-    address = context.address(request)
+    actor = getattr(request.state, "sender", None) or auth.actor(request)
     slug = request.path_params.get("slug")
     try:
-        await asyncio.wrap_future(refusals.record(course, refusal, address, slug, upload))
+        await asyncio.wrap_future(refusals.record(course, actor, refusal, slug, upload))
     except Refusal as throttled:
         return throttled
     except Unavailable:

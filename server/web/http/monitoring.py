@@ -8,8 +8,9 @@ from functools import cache, lru_cache
 from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollector, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from server.course.actors import Actor
 from server.course.course import Course
-from server.views import staff as overview
+from server.views import staff
 
 CLIENT_HUNG_UP = 499  # the status of a request that got no reply
 REGISTRY = CollectorRegistry()
@@ -50,8 +51,8 @@ class RequestLog:
             _write_line(scope, status, seconds)
 
 
-def exposition(course: Course) -> bytes:
-    counts = overview.group_counts(course)
+def exposition(course: Course, actor: Actor) -> bytes:
+    counts = staff.group_counts(course, actor)
     _GROUPS.clear()
     for slug, count in counts.items():
         _GROUPS.labels(slug).set(count)

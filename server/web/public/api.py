@@ -5,12 +5,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from server.course.health import try_writing
 from server.publications import reports
-from server.uploads import corrections as groups
-from server.views import downloads
-from server.views import public as visible
-from server.web.http import context, replies
+from server.uploads import corrections
+from server.views import downloads, own, public
+from server.web.http import auth, context, replies
 from server.web.http.auth import GroupKey
 from server.web.http.cache import Body
 
@@ -26,17 +24,18 @@ _FILE: dict[int | str, dict[str, Any]] = {
 
 
 @router.get("/api/challenges", tags=PUBLIC)
-async def challenges(request: Request) -> list[visible.About]:
+async def challenges(request: Request) -> list[public.About]:
     """Every challenge, with its rules."""
     known = await context.cache(request).all()
-    return [visible.about(cached.challenge, context.site(request)) for cached in known.values()]
+    site = context.site(request)
+    return [public.about(cached.challenge, site, context.now(request)) for cached in known.values()]
 
 
 @router.get("/api/challenges/{slug}", tags=PUBLIC)
-async def challenge(request: Request, slug: str) -> visible.About:
+async def challenge(request: Request, slug: str) -> public.About:
     """Its rules, the expected length and the downloads."""
     cached = await context.cache(request).get(slug)
-    return visible.about(cached.challenge, context.site(request))
+    return public.about(cached.challenge, context.site(request), context.now(request))
 
 
 @router.get(
@@ -45,11 +44,11 @@ async def challenge(request: Request, slug: str) -> visible.About:
 async def download(request: Request, slug: str, name: str) -> Response:
     """One download. Range and ETag are honoured."""
     cached = await context.cache(request).get(slug)
-    path = downloads.public_path(cached.challenge, name)
+    path = downloads.public_path(cached.challenge, name, context.now(request))
     site = context.site(request) if path in cached.challenge.texts else ""
 
     def make() -> Body:
-        content = downloads.read(context.course(request), cached.challenge, path, site)
+        content = downloads.public_file(context.course(request), cached.challenge, name, site)
         return Body(content, replies.media_type(name))
 
     return replies.download(request, await cached.materials.get((path, site), make), name)
@@ -69,24 +68,24 @@ async def download_all(request: Request, slug: str) -> Response:
 
 
 @router.get("/api/challenges/{slug}/submissions", tags=GROUPS)
-def own_uploads(request: Request, slug: str, key: GroupKey) -> visible.OwnGroup:
+def own_uploads(request: Request, slug: str, key: GroupKey) -> own.OwnGroup:
     """Your group's uploads, latest first, and the quota left."""
-    return visible.own_group(context.course(request), slug, key)
+    return own.own_group(context.course(request), auth.actor(request, key), slug)
 
 
 @router.post("/api/challenges/{slug}/choice", tags=GROUPS)
 def choose_an_upload(
     request: Request, slug: str, key: GroupKey, upload: Annotated[str | None, Form()] = None
-) -> visible.OwnGroup:
+) -> own.OwnGroup:
     """In live play, pick the upload that counts, by its id. With none, your best one does."""
-    groups.choose(context.course(request), slug, key, upload)
+    corrections.choose(context.course(request), auth.actor(request, key), slug, upload)
     return own_uploads(request, slug, key)
 
 
 @router.get("/api/challenges/{slug}/report", tags=GROUPS)
 def own_report(request: Request, slug: str, key: GroupKey) -> reports.Report:
     """Your group's private report, once the challenge is final."""
-    return reports.report(context.course(request), slug, key)
+    return reports.report(context.course(request), auth.actor(request, key), slug)
 
 
 @router.get("/healthz", tags=PUBLIC)
@@ -95,5 +94,5 @@ async def health(request: Request) -> dict[str, str]:
     await context.cache(request).all()
     course = context.course(request)
     if course.writer.has_failed:
-        await run_in_threadpool(try_writing, course)
+        await run_in_threadpool(course.try_writing)
     return {"status": "ok"}

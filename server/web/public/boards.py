@@ -9,7 +9,7 @@ from scoring.board import Board
 from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge
 from server.display import board_view, exports
-from server.views import public as visible
+from server.views import public
 from server.web.http import context, rendering, replies
 from server.web.http.cache import Body
 
@@ -40,7 +40,7 @@ async def leaderboard_page(request: Request, slug: str) -> Response:
     # Only browsers without scripts search here, and each search would add to the cache.
     if query:
         return replies.send(request, await run_in_threadpool(make))
-    key = ("page", round, projector, visible.phase(cached.challenge))
+    key = ("page", round, projector, public.phase(cached.challenge, context.now(request)))
     return replies.send(request, await cached.boards.get(key, make))
 
 
@@ -70,7 +70,7 @@ async def _exported(request: Request, slug: str, kind: str) -> Body:
     round = _asked_round(request)
 
     def make() -> Body:
-        board = visible.board(context.course(request), slug, round)
+        board = public.board(context.course(request), slug, round)
         return Body(exports.board(board, kind), exports.KINDS[kind])
 
     cached = await context.cache(request).get(slug)
@@ -80,12 +80,12 @@ async def _exported(request: Request, slug: str, kind: str) -> Body:
 def _render(
     request: Request, challenge: Challenge, round: int | None, query: str, *, projector: bool
 ) -> Body:
-    board = visible.board(context.course(request), challenge.slug, round)
+    board = public.board(context.course(request), challenge.slug, round)
     return rendering.body(
         request,
         "board/page.html",
         cache_control="no-cache",
-        about=visible.about(challenge, context.prefix(request)),
+        about=public.about(challenge, context.prefix(request), context.now(request)),
         view=board_view.of(board),
         round=round,
         projector=projector,

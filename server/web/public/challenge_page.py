@@ -8,9 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge
-from server.uploads.receipts import Rehearsal
-from server.views import downloads
-from server.views import public as visible
+from server.uploads.receipts import DryRun
+from server.views import downloads, public
 from server.web.http import auth, context, errors, rendering, replies
 from server.web.http.cache import Body, CachedChallenge
 from server.web.public import uploads
@@ -29,7 +28,8 @@ async def challenge(request: Request, slug: str) -> Response:
     site = context.site(request)
     handout = await _handout(request, cached, site)
     make = partial(_render, request, cached.challenge, handout, auth.Visitor())
-    page = await cached.materials.get(("page", site, visible.phase(cached.challenge)), make)
+    phase = public.phase(cached.challenge, context.now(request))
+    page = await cached.materials.get(("page", site, phase), make)
     return replies.send(request, page)
 
 
@@ -44,10 +44,10 @@ async def upload(request: Request, slug: str) -> Response:
         if refusal.retry_after is not None:
             response.headers["retry-after"] = str(int(refusal.retry_after) + 1)
         return response
-    if isinstance(receipt, Rehearsal):
+    if isinstance(receipt, DryRun):
         return await _page(request, slug, key, dry_run=receipt)
     # The upload's key may have been pasted into the form, and then differs from the cookie's.
-    key = receipt.key or request.state.upload.key
+    key = receipt.key or request.state.sender.key
     return await _page(request, slug, key, 201 if receipt.new else 200, receipt=receipt)
 
 
@@ -86,7 +86,7 @@ def _render(
     return rendering.body(
         request,
         "challenge/page.html",
-        about=visible.about(challenge, site),
+        about=public.about(challenge, site, context.now(request)),
         site=site,
         handout=handout.content.decode(),
         visitor=visitor,
@@ -101,7 +101,7 @@ def _typed(request: Request) -> dict[str, str]:
 
 
 async def _handout(request: Request, cached: CachedChallenge, site: str) -> Body:
-    key = ("handout", site, visible.phase(cached.challenge))
+    key = ("handout", site, public.phase(cached.challenge, context.now(request)))
     make = partial(_render_handout, request, cached.challenge, site)
     return await cached.materials.get(key, make)
 
@@ -109,6 +109,6 @@ async def _handout(request: Request, cached: CachedChallenge, site: str) -> Body
 def _render_handout(request: Request, challenge: Challenge, site: str) -> Body:
     from server.display import handout  # Markdown is slow to import, and would delay the start.
 
-    text = downloads.handout(challenge, site)
+    text = downloads.handout(challenge, site, context.now(request))
     rendered = handout.render(text, challenge.rules.title, f"{site}/challenges/{challenge.slug}")
     return rendering.body(request, "challenge/handout.html", handout=rendered)

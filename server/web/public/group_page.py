@@ -8,8 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 from scoring.refusal import Refusal
 from server.display import plots
 from server.publications import reports
-from server.uploads import corrections as groups
-from server.views import public as visible
+from server.uploads import corrections
+from server.views import own, public
 from server.web.http import auth, context, errors, rendering, replies
 
 router = APIRouter()
@@ -25,7 +25,9 @@ def group(request: Request, slug: str) -> Response:
 async def paste_a_key(request: Request, slug: str, key: Text = "") -> Response:
     key = key.strip()
     try:
-        await run_in_threadpool(visible.own_group, context.course(request), slug, key)
+        await run_in_threadpool(
+            own.own_group, context.course(request), auth.actor(request, key), slug
+        )
     except Refusal as error:
         refusal = await errors.record(request, error)
         return await run_in_threadpool(_page, request, slug, refusal)
@@ -44,8 +46,9 @@ async def forget_the_key(request: Request, slug: str) -> Response:
 
 @router.post("/challenges/{slug}/choice")
 def choose_an_upload(request: Request, slug: str, upload: Text = "") -> Response:
+    actor = auth.actor(request, auth.remembered_key(request))
     try:
-        groups.choose(context.course(request), slug, auth.remembered_key(request), upload or None)
+        corrections.choose(context.course(request), actor, slug, upload or None)
     except Refusal as refusal:
         return _page(request, slug, refusal)
     return replies.redirect(request, f"/challenges/{slug}/group")
@@ -53,13 +56,13 @@ def choose_an_upload(request: Request, slug: str, upload: Text = "") -> Response
 
 def _page(request: Request, slug: str, refusal: Refusal | None = None) -> Response:
     course = context.course(request)
-    about = visible.about(course.current(slug), context.site(request))
+    about = public.about(course.current(slug), context.site(request), course.now())
     visitor = auth.visitor(request, slug, auth.remembered_key(request))
     report = None
     no_report = None
     if visitor.group and visitor.group.report_ready:
         try:
-            report = reports.report(course, slug, visitor.key)
+            report = reports.report(course, auth.actor(request, visitor.key), slug)
         except Refusal as reason:
             no_report = reason.message
     response = rendering.page(

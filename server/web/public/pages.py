@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
-from server.views import public as visible
+from server.views import public
 from server.web.http import context, rendering
 
 router = APIRouter()
@@ -14,7 +14,7 @@ LISTED_PHASES = ("open", "upcoming", "closed")
 async def home(request: Request) -> Response:
     cached = await context.cache(request).all()
     site = context.site(request)
-    known = [visible.about(one.challenge, site) for one in cached.values()]
+    known = [public.about(one.challenge, site, context.now(request)) for one in cached.values()]
     listed = [about for phase in LISTED_PHASES for about in known if about.phase == phase]
     return rendering.page(request, "home.html", challenges=listed)
 

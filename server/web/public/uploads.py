@@ -1,7 +1,6 @@
 """Uploading over HTTP: a form (browsers and `curl -F`) or a raw file (`curl -T`)."""
 
 import asyncio
-import time
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -12,10 +11,11 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from scoring.refusal import Refusal
 from scoring.wording import printable
 from server.challenges.challenge import Challenge
+from server.course.actors import Actor
 from server.uploads import submit
-from server.uploads.incoming import Upload
-from server.uploads.receipts import Receipt, Rehearsal
-from server.web.http import body_limits, context
+from server.uploads.incoming import Incoming
+from server.uploads.receipts import DryRun, Receipt, Taken
+from server.web.http import auth, body_limits, context
 from server.web.http.auth import GroupKey
 
 router = APIRouter(tags=["Groups"])
@@ -35,7 +35,7 @@ _BINARY = {"type": "string", "format": "binary"}
 _TEXT = {name: {"type": "string", "description": text} for name, text in FIELDS.items()}
 _FORM = {"type": "object", "required": ["file"], "properties": {"file": _BINARY, **_TEXT}}
 _REPLIES: dict[int | str, dict[str, Any]] = {
-    200: {"model": Receipt | Rehearsal, "description": "Your latest file again, or a dry run."},
+    200: {"model": Receipt | DryRun, "description": "Your latest file again, or a dry run."},
     201: {"model": Receipt, "description": "Scored and on disk."},
 }
 
@@ -85,20 +85,22 @@ async def upload_without_a_name(request: Request, slug: str, key: GroupKey) -> R
 
 async def receive(
     request: Request, slug: str, key: str | None, filename: str | None = None
-) -> Receipt | Rehearsal:
+) -> Receipt | DryRun:
     """Read an upload and submit it. Without a `filename` the body is a form, whose `key` field,
     if it is filled in, is used instead of `key`."""
     course = context.course(request)
     cache = context.cache(request)
     challenge = (await cache.get(slug)).challenge
-    upload, options = await _read(request, challenge, key, filename)
+    actor, incoming, options = await _read(request, challenge, key, filename)
     if options.pop("dry_run", "").lower() in ("true", "yes", "on", "1"):
-        return await run_in_threadpool(submit.rehearse, course, challenge, upload)
-    if len(upload.data) <= SCORED_IN_PLACE:
-        stored = submit.submit(course, challenge, upload)
+        return await run_in_threadpool(submit.dry_run, course, actor, challenge, incoming)
+    if len(incoming.data) <= SCORED_IN_PLACE:
+        stored = submit.submit(course, actor, challenge, incoming)
     else:
-        stored = await asyncio.to_thread(submit.submit, course, challenge, upload)
+        stored = await asyncio.to_thread(submit.submit, course, actor, challenge, incoming)
     receipt = await asyncio.wrap_future(stored)
+    if isinstance(receipt, Taken):
+        raise receipt.refusal()
     if receipt.score is not None:
         cache.invalidate_unless_busy()
     if options:
@@ -109,10 +111,12 @@ async def receive(
 
 async def _read(
     request: Request, challenge: Challenge, key: str | None, filename: str | None
-) -> tuple[Upload, dict[str, str]]:
-    """The upload, and the fields that are no part of it."""
-    # A refusal is recorded with this, should it come before the upload is whole.
-    request.state.upload = Upload(b"", filename or "", at=0, key=key)
+) -> tuple[Actor, Incoming, dict[str, str]]:
+    """Who sent it, the upload, and the fields that are no part of it."""
+    # A refusal is recorded with these, should it come before the upload is whole.
+    sender = auth.actor(request, key)
+    request.state.sender = sender
+    request.state.upload = Incoming(b"", filename or "", at=0)
     advice = f"That is room for {challenge.task.rows:,} predictions. Is this the right file?"
     body_limits.allow_body(request, challenge.task.max_bytes + FORM_ROOM, advice)
     fields = dict(request.query_params)
@@ -126,20 +130,21 @@ async def _read(
     def take(name: str) -> str | None:
         return fields.pop(name).strip() if name in fields else None
 
-    upload = Upload(
+    incoming = Incoming(
         data,
         filename,
-        at=time.time(),
-        address=context.address(request),
-        key=take("key") or key,
+        at=context.now(request),
         codename=take("codename"),
         estimate=take("estimate"),
         members=take("members"),
         note=take("note"),
         join_code=take("join_code"),
     )
-    request.state.upload = upload
-    return upload, fields
+    if pasted_key := take("key"):
+        sender = auth.actor(request, pasted_key)
+    request.state.sender = sender
+    request.state.upload = incoming
+    return sender, incoming, fields
 
 
 class _InMemoryParser(MultiPartParser):
@@ -180,6 +185,6 @@ def _url(request: Request, slug: str) -> str:
     return f"{context.site(request)}/api/challenges/{slug[:64]}/submissions"
 
 
-def _reply(receipt: Receipt | Rehearsal) -> Response:
+def _reply(receipt: Receipt | DryRun) -> Response:
     status = 201 if isinstance(receipt, Receipt) and receipt.new else 200
     return Response(receipt.model_dump_json() + "\n", status, media_type="application/json")

@@ -17,7 +17,7 @@ def test_a_canvas_export_gives_names_and_the_late_flag(export_of):
             ("pred_heron.csv", (Member("roybo", sid="12"),), False, "canvas"),
             ("pred_team_1_2_b-1.npy", (Member("leeann", sid="11"),), True, "canvas"),
         ]
-        assert export.empty == [Empty("kimcy_13", (Member("kimcy", sid="13"),))]
+        assert export.empty == [Empty("kimcy_13", (Member("kimcy", sid="13"),), "canvas")]
         assert export.skipped == 2
         assert [handin.serial for handin in export.handins] == [901, 902]
 

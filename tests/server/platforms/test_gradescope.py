@@ -104,6 +104,6 @@ def test_a_gradescope_export_comes_in_the_order_of_handing_in(export_of):
         assert export.handins[1].path == f"{top}/submission_1/lab/pred_otter.npy"
         assert [handin.serial for handin in export.handins] == [0, 0]
         assert export.empty == [
-            Empty("submission_3", (Member("Cy"),)),
-            Empty("submission_4", (Member("Di"),)),
+            Empty("submission_3", (Member("Cy"),), "gradescope"),
+            Empty("submission_4", (Member("Di"),), "gradescope"),
         ]

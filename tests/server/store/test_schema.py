@@ -39,10 +39,10 @@ def prepare_apart(database):
 def add_migration(database, tmp_path, monkeypatch):
     """The database holds a challenge with a child row. Call this to be one version ahead of it."""
     schema.prepare(database, create=True)
-    row = {"rules": {}, "revision": "", "standings": "", "stored_bytes": 0, "archived": False}
+    row = {"rules": {}, "state": "open", "revision": "", "board_stamp": "", "stored_bytes": 0}
     with database.write() as connection:
-        connection.execute(insert(tables.challenges), {"slug": "lab", **row})
-        connection.execute(insert(tables.splits), {"slug": "lab", "public": b"1"})
+        connection.execute(insert(tables.challenges), {"id": "lab", "slug": "lab", **row})
+        connection.execute(insert(tables.splits), {"challenge_id": "lab", "public": b"1"})
 
     def add(then="pass"):
         scripts = shutil.copytree(schema.SCRIPTS, tmp_path / "migrations")

@@ -6,6 +6,7 @@ from functools import partial
 from fastapi import Depends, FastAPI
 
 from scoring.refusal import Refusal
+from server.course import actors
 from server.people import access
 from server.settings import Settings
 from server.web import app as application
@@ -15,7 +16,9 @@ from tests.harness import bearer
 from tests.server.web.routes import call, routes
 
 
-def test_a_dependency_of_the_application_runs_on_every_route(course, monkeypatch):
+def test_a_dependency_of_the_application_runs_on_every_route(term, monkeypatch):
+    course = term.course
+
     def refuse():
         raise Refusal("not_open", "The dependency ran.")
 
@@ -25,8 +28,9 @@ def test_a_dependency_of_the_application_runs_on_every_route(course, monkeypatch
     async def started(scope, receive, send):
         await app({**scope, "state": {"course": course, "cache": Cache(course)}}, receive, send)
 
-    token = access.admin_token(course)
-    instructor = bearer(token) | {"cookie": f"{SIGN_IN_COOKIE}={access.sign_in(course, token)}"}
+    token = access.admin_token(course, actors.COMMAND)
+    cookie = access.sign_in(course, actors.visitor(None), token)
+    instructor = bearer(token) | {"cookie": f"{SIGN_IN_COOKIE}={cookie}"}
     missed = []
     for route in routes(app):
         reply = call(started, route.method, re.sub(r"{\w+}", "x", route.path), instructor)

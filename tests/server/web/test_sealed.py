@@ -93,7 +93,7 @@ def pair(tmp_path, other_labels, **rules):
     scores = []
     for site in (first, second):
         with closing(sqlite3.connect(site.folder / "labboard-data/labboard.sqlite")) as database:
-            scores.append(database.execute("SELECT score FROM uploads ORDER BY id").fetchall())
+            scores.append(database.execute("SELECT * FROM scores ORDER BY 1, 3").fetchall())
         with site.start():
             walks.append(walk(site, receipt["key"], [receipt["id"], rival["id"]]))
     assert scores[0] != scores[1]

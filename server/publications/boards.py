@@ -1,0 +1,90 @@
+"""The boards that the public sees: the live one, and those that were published."""
+
+from pydantic import TypeAdapter
+from sqlalchemy import BigInteger, Connection, cast, func, select
+
+from scoring.board import Baseline, Board, DayBest, live_entries, shown
+from scoring.refusal import Refusal
+from server.challenges import times
+from server.challenges.challenge import Challenge, Publication, read_baselines
+from server.store.tables import groups, publications, uploads
+from server.uploads.upload import Status
+
+_BOARD = TypeAdapter(Board)
+
+
+def on_show(challenge: Challenge) -> tuple[Publication, ...]:
+    """While live play goes on, as after a reopening, none is: they rest on the private rows."""
+    return () if challenge.rules.live and not challenge.finished else challenge.publications
+
+
+def is_the_final(challenge: Challenge, publication: Publication) -> bool:
+    return challenge.finished and publication == challenge.publications[-1]
+
+
+def current(connection: Connection, challenge: Challenge) -> Board:
+    if shown_now := on_show(challenge):
+        return published(connection, challenge, shown_now[-1].number)
+    return live(connection, challenge)
+
+
+def published(connection: Connection, challenge: Challenge, number: int) -> Board:
+    by_number = {publication.number: publication for publication in on_show(challenge)}
+    if number not in by_number:
+        known = (
+            f"Its rounds: {', '.join(map(str, by_number))}." if by_number else "It has none yet."
+        )
+        raise Refusal("not_found", f"{challenge.slug} has no publication {number}. {known}")
+    query = select(publications.c.board).filter_by(challenge_id=challenge.id, number=number)
+    stored = connection.execute(query).scalar_one()
+    return _BOARD.validate_python(stored | {"final": is_the_final(challenge, by_number[number])})
+
+
+def live(connection: Connection, challenge: Challenge) -> Board:
+    """A sealed challenge has a board with nobody on it."""
+    rules = challenge.rules
+    public = challenge.public
+    if public is None:
+        return Board(challenge.slug, rules.title, rules.metric, "sealed")
+    higher = public.metric.higher_is_better
+    leaders = connection.execute(
+        select(groups.c.codename, groups.c.leading_score, uploads.c.estimate)
+        .join(uploads, uploads.c.id == groups.c.leading_id)
+        .where(groups.c.challenge_id == challenge.id, ~groups.c.hidden)
+        .order_by(uploads.c.at, uploads.c.id)
+    ).all()
+    baselines = [
+        Baseline(name, shown(public.score(values)))
+        for name, values in read_baselines(connection, challenge).items()
+    ]
+    return Board(
+        challenge.slug,
+        rules.title,
+        rules.metric,
+        "live",
+        entries=live_entries(leaders, higher_is_better=higher),
+        baselines=tuple(sorted(baselines, key=lambda baseline: baseline.score, reverse=higher)),
+        rows=public.rows,
+        progress=_progress(connection, challenge),
+    )
+
+
+def _progress(connection: Connection, challenge: Challenge) -> tuple[DayBest, ...]:
+    """It goes by the day and names no group, so that it gives away nobody's upload times."""
+    higher = challenge.task.metric.higher_is_better
+    # Every zone's midnight falls on a quarter of an hour.
+    quarter = (cast(uploads.c.at, BigInteger) // 900).label("quarter")
+    gains = (
+        select(quarter, (func.max if higher else func.min)(uploads.c.told))
+        .join_from(groups, uploads)
+        .where(groups.c.challenge_id == challenge.id, ~groups.c.hidden)
+        .where(uploads.c.improved, uploads.c.status == Status.ON_TIME.value)
+        .group_by("quarter")
+        .order_by("quarter")
+    )
+    days: dict[str, float] = {}
+    best = None
+    for start, score in connection.execute(gains):
+        best = score if best is None else (max if higher else min)(best, score)
+        days[times.local(start * 900, challenge.rules.zone).date().isoformat()] = best
+    return tuple(DayBest(day, score) for day, score in days.items())

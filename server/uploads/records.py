@@ -1,0 +1,166 @@
+"""Uploads in the database, with their files, their values and their scores."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from enum import Enum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+
+from scoring.metrics import Floats
+from scoring.read.arrays import as_floats, read_array
+from scoring.refusal import Refusal
+from server.challenges.challenge import Challenge, Subset
+from server.groups.groups import Group
+from server.store.tables import groups, scores, upload_files, upload_values, uploads
+from server.uploads.incoming import Scored, score
+from server.uploads.upload import UNCLAIMED, Status, Timing, Upload
+
+COLUMNS = [uploads.c[field.name] for field in fields(Upload)]
+IS_HELD = uploads.c.status.in_([status.value for status in UNCLAIMED])
+IS_COUNTED = uploads.c.id == groups.c.counted_id
+IS_COUNTED_OR_LATEST = uploads.c.id.in_([groups.c.counted_id, groups.c.latest_id])
+
+# These are built once, because building a statement takes longer than running it.
+_ADD_UPLOAD = insert(uploads)
+_ADD_FILE = insert(upload_files)
+_ADD_VALUES = insert(upload_values)
+_ADD_SCORES = insert(scores)
+_UPDATE = update(uploads).where(uploads.c.id == bindparam("upload"))
+_DROP_VALUES = delete(upload_values).where(upload_values.c.upload_id == bindparam("upload"))
+_DROP_SCORES = delete(scores).where(scores.c.upload_id == bindparam("upload"))
+_FILE = select(upload_files.c.data).where(upload_files.c.upload_id == bindparam("upload"))
+_VALUES = (
+    select(uploads.c.read_for, func.coalesce(upload_values.c.data, upload_files.c.data))
+    .select_from(uploads.join(upload_files).outerjoin(upload_values))
+    .where(uploads.c.id == bindparam("upload"))
+)
+
+
+def from_columns(values: Sequence[Any]) -> Upload:
+    upload_id, group_id, at, timing, status, *rest = values
+    return Upload(upload_id, group_id, at, Timing(timing), Status(status), *rest)
+
+
+def where(connection: Connection, challenge: Challenge, *only: ColumnElement[bool]) -> list[Upload]:
+    """A challenge's uploads that meet some conditions, earliest first."""
+    query = select(*COLUMNS).join(groups).where(groups.c.challenge_id == challenge.id, *only)
+    rows = connection.execute(query.order_by(uploads.c.at, uploads.c.id))
+    return [from_columns(row) for row in rows]
+
+
+def of_group(group: Group) -> ColumnElement[bool]:
+    return groups.c.id == group.id
+
+
+def find(connection: Connection, challenge: Challenge, upload_id: str) -> Upload:
+    found = []
+    if "\x00" not in upload_id:  # PostgreSQL refuses a NUL even in a query.
+        found = where(connection, challenge, uploads.c.id == upload_id)
+    if not found:
+        raise Refusal("not_found", f"{challenge.slug} has no upload {upload_id[:80]!r}.")
+    return found[0]
+
+
+def scores_where(
+    connection: Connection, challenge: Challenge, subset: Subset, *only: ColumnElement[bool]
+) -> dict[str, float]:
+    """Exact scores by the challenge's metric, by upload."""
+    query = (
+        select(scores.c.upload_id, scores.c.value)
+        .select_from(groups.join(uploads).join(scores))
+        .where(groups.c.challenge_id == challenge.id, *only)
+        .where(scores.c.metric == challenge.rules.metric, scores.c.subset == subset.value)
+    )
+    return dict(connection.execute(query).all())
+
+
+def count_by_group(
+    connection: Connection, challenge: Challenge, *only: ColumnElement[bool]
+) -> dict[str, int]:
+    query = select(groups.c.id, func.count()).join(uploads).group_by(groups.c.id)
+    return dict(connection.execute(query.where(groups.c.challenge_id == challenge.id, *only)).all())
+
+
+def read_file(connection: Connection, upload_id: str) -> bytes:
+    return bytes(connection.execute(_FILE, {"upload": upload_id}).scalar_one())
+
+
+def read_values(connection: Connection, challenge: Challenge, upload_id: str) -> Floats | None:
+    """The values behind an upload's scores, or None if there are none that fit the challenge."""
+    read_for, data = connection.execute(_VALUES, {"upload": upload_id}).one()
+    if read_for is None:
+        scored = read_old_upload(connection, challenge, upload_id)
+        return scored.values if scored else None
+    if read_for != challenge.task_digest:
+        return None
+    task = challenge.task
+    shape = (task.rows, task.columns) if task.columns > 1 else (task.rows,)
+    return as_floats(read_array(bytes(data))).reshape(shape)
+
+
+def read_old_upload(connection: Connection, challenge: Challenge, upload_id: str) -> Scored | None:
+    """Read a file from before values were kept. None if that does not give its stored scores."""
+    try:
+        scored = score(challenge, read_file(connection, upload_id), "the stored file")
+    except Refusal:
+        return None
+    for subset, value in scored.scores.items():
+        stored = scores_where(connection, challenge, subset, uploads.c.id == upload_id)
+        # Another machine or NumPy may sum in another order.
+        if not math.isclose(value, stored.get(upload_id, math.nan), rel_tol=1e-9, abs_tol=1e-12):
+            return None
+    return scored
+
+
+def add(
+    connection: Connection, challenge: Challenge, upload: Upload, data: bytes, scored: Scored
+) -> None:
+    connection.execute(_ADD_UPLOAD, _plain(vars(upload)))
+    connection.execute(_ADD_FILE, {"upload_id": upload.id, "data": data})
+    _add_values(connection, upload, scored)
+    _add_scores(connection, challenge, upload, scored.scores)
+
+
+def store(connection: Connection, upload: Upload, **changes: Any) -> None:
+    """Write new values for some of an upload's fields."""
+    connection.execute(_UPDATE, {"upload": upload.id, **_plain(changes)})
+
+
+def replace_values(
+    connection: Connection, challenge: Challenge, upload: Upload, scored: Scored
+) -> None:
+    connection.execute(_DROP_VALUES, {"upload": upload.id})
+    _add_values(connection, upload, scored)
+    store(connection, upload, read_for=challenge.task_digest, values_digest=scored.values_digest)
+
+
+def replace_scores(
+    connection: Connection, challenge: Challenge, upload: Upload, new: Mapping[Subset, float]
+) -> None:
+    connection.execute(_DROP_SCORES, {"upload": upload.id})
+    if new:
+        _add_scores(connection, challenge, upload, new)
+
+
+def remove(connection: Connection, upload: Upload) -> None:
+    connection.execute(delete(uploads).filter_by(id=upload.id))
+
+
+def _add_values(connection: Connection, upload: Upload, scored: Scored) -> None:
+    if scored.packed is not None:
+        connection.execute(_ADD_VALUES, {"upload_id": upload.id, "data": scored.packed})
+
+
+def _add_scores(
+    connection: Connection, challenge: Challenge, upload: Upload, new: Mapping[Subset, float]
+) -> None:
+    row = {"upload_id": upload.id, "metric": challenge.rules.metric}
+    rows = [row | {"subset": subset.value, "value": value} for subset, value in new.items()]
+    connection.execute(_ADD_SCORES, rows)
+
+
+def _plain(columns: Mapping[str, Any]) -> dict[str, Any]:
+    # Database drivers do not agree on whether to write an enum's name or its value.
+    return {name: v.value if isinstance(v, Enum) else v for name, v in columns.items()}

@@ -1,0 +1,79 @@
+"""What a group may see of itself."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from server.challenges import times
+from server.course.actors import Actor
+from server.course.course import Course
+from server.groups import groups, keys
+from server.publications import reports
+from server.uploads import admission, records
+from server.uploads.recounting import is_over, terms_of
+
+
+class OwnUpload(BaseModel):
+    id: str
+    filename: str
+    received_at: datetime
+    score: float | None
+    released: bool  # This is false where the Ladder repeats an earlier score.
+    late: bool
+    excluded: bool
+    counts: bool
+    estimate: float | None
+    note: str
+
+
+class OwnGroup(BaseModel):
+    codename: str | None
+    members: str
+    rank: int | None
+    deadline: datetime | None
+    on_time: bool  # An upload that is sent now would be on time.
+    chosen: bool
+    uploads_left: int
+    resets_at: datetime
+    report_ready: bool
+    submissions: list[OwnUpload]
+
+
+def own_group(course: Course, actor: Actor, slug: str) -> OwnGroup:
+    now = course.now()
+    with course.read() as connection:
+        challenge = course.challenge(connection, slug)
+        group = keys.group_of(connection, challenge, actor)
+        uploads = records.where(connection, challenge, records.of_group(group), ~records.IS_HELD)
+        rank = groups.live_rank(connection, challenge, group)
+    zone = challenge.rules.zone
+    terms = terms_of(challenge, group)
+    quota = admission.quota(challenge, group, now)
+    deadline = max(filter(None, (group.extension, challenge.deadline)), default=None)
+    return OwnGroup(
+        codename=group.codename,
+        # A roster's names are left out, because they would go to whoever finds the key.
+        members=group.typed_members,
+        rank=rank,
+        deadline=None if deadline is None else times.local(deadline, zone),
+        on_time=not is_over(challenge, group, now),
+        chosen=group.choice_counts,
+        uploads_left=quota.left,
+        resets_at=quota.resets_at,
+        report_ready=reports.is_due(challenge, group, now) and group.counted_id is not None,
+        submissions=[
+            OwnUpload(
+                id=upload.id,
+                filename=upload.filename,
+                received_at=times.local(upload.at, zone),
+                score=upload.feedback,
+                released=upload.feedback is not None and (upload.improved or not terms.ladder),
+                late=terms.is_late(upload.at, upload.timing),
+                excluded=upload.excluded,
+                counts=upload.id == group.counted_id,
+                estimate=upload.estimate,
+                note=upload.note,
+            )
+            for upload in reversed(uploads)
+        ],
+    )
