@@ -17,7 +17,7 @@ from server.web.http.errors import STATUS
 from tests.harness import TOKEN, gradescope_zip, guess, labels, npy, write_folder
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs/reference.md").read_text()
 
 
