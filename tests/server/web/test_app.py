@@ -51,7 +51,7 @@ def test_the_spec_says_which_bearer_each_route_takes():
             is_upload = method in ("post", "put") and "/submissions" in path
             expected = {
                 "Everyone": None,
-                "Groups": [{"key": []}, {}] if is_upload else [{"key": []}],
+                "Groups": [{}, {"key": []}] if is_upload else [{"key": []}],
                 "Instructor": [{"admin_token": []}],
             }
             assert operation.get("security") == expected[operation["tags"][0]], path
