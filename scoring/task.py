@@ -1,6 +1,7 @@
 """What everyone may know about a test set, kept apart from what is hidden."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ class Task:
         many = self.metric.takes == "probabilities" and len(self.classes) > 2
         return len(self.classes) if many else 1
 
-    @property
+    @cached_property
     def max_bytes(self) -> int:
         """Room for the widest honest file: CSV with an index, ids and a column for each class."""
         numbers = len(self.classes) if self.metric.takes == "probabilities" else 1

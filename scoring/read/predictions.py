@@ -26,6 +26,7 @@ class Prediction:
     # indices into the task's classes; or a regression's values.
     values: Floats
     notes: tuple[str, ...] = ()  # hints drawn from the file alone
+    verbatim: bool = False  # The file is an array of exactly these values.
 
 
 def read_prediction(data: bytes, filename: str, task: Task) -> Prediction:
@@ -38,19 +39,22 @@ def read_prediction(data: bytes, filename: str, task: Task) -> Prediction:
         )
     notes: list[str] = []
     if is_array(data):
-        found = _from_array(data, task)
+        found, saved = _from_array(data, task)
         order = None
     else:
+        saved = None
         found, order = _from_table(data, task, notes)
     if task.metric.takes == "probabilities":
         found = values.probabilities(found, notes)
     elif task.metric.takes == "values":
         values.finite_range(found)
+    verbatim = saved is not None and (found is saved or np.array_equal(found, saved))
     # The rows are put in order last, so that messages count rows as the file does.
-    return Prediction(found if order is None else found[order], tuple(notes))
+    return Prediction(found if order is None else found[order], tuple(notes), verbatim)
 
 
-def _from_array(data: bytes, task: Task) -> Floats:
+def _from_array(data: bytes, task: Task) -> tuple[Floats, Floats | None]:
+    """What the metric takes, and the numbers as they were saved, unless it holds words."""
     array = read_array(data)
     takes_classes = task.metric.takes == "classes"
     if holds_words(array) and not (takes_classes and any(map(is_word, task.classes))):
@@ -63,9 +67,10 @@ def _from_array(data: bytes, task: Task) -> Floats:
         array = np.atleast_1d(array.squeeze())
     _check_shape(array.shape, task)
     if holds_words(array):
-        return values.classes_of_words(as_words(array), task.classes)
-    found = as_floats(array)
-    return values.classes_of_numbers(found, task.classes) if takes_classes else found
+        return values.classes_of_words(as_words(array), task.classes), None
+    saved = as_floats(array)
+    found = values.classes_of_numbers(saved, task.classes) if takes_classes else saved
+    return found, saved
 
 
 def _widths(task: Task) -> tuple[int, ...]:

@@ -134,6 +134,8 @@ def _columns(text: str, layout: Layout) -> list[list[str]]:
     body = text.split("\n", layout.skip)[-1]
     if not body or body.isspace():
         raise _no_rows()
+    if layout.delimiter == "\t" and "\t" not in body and '"' not in body:
+        return [list(filter(None, body.split("\n")))]  # Each line is one cell.
     lines = io.BytesIO(body.encode())
     del body  # Each copy of a million rows takes 25 MB.
     try:

@@ -1,7 +1,8 @@
 """Times as instructors type them and as everyone reads them."""
 
 import re
-from datetime import UTC, date, datetime, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import lru_cache
 
 EXAMPLE = "2027-02-09T21:00:00"
 
@@ -43,5 +44,10 @@ def local(at: float, zone: tzinfo = UTC) -> datetime:
     return datetime.fromtimestamp(int(at), zone)
 
 
+@lru_cache(maxsize=64)
+def end_of_day(day: str, zone: tzinfo) -> datetime:
+    return (datetime.fromisoformat(day) + timedelta(days=1)).replace(tzinfo=zone)
+
+
 def spoken(moment: datetime) -> str:
-    return moment.strftime("%Y-%m-%d %H:%M:%S %Z")
+    return f"{moment.isoformat(' ')[:19]} {moment.tzname()}"

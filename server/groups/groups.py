@@ -1,8 +1,7 @@
 """A group, and how groups are found, made and changed in the database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
@@ -12,8 +11,7 @@ from server.challenges.challenge import Challenge
 from server.store.tables import groups, new_id
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     id: str
     created_at: float
     codename: str | None = None  # An invited group has none until its first upload.
@@ -35,7 +33,7 @@ class Group:
         return self.chosen_id is not None and self.chosen_id == self.counted_id
 
 
-COLUMNS = [groups.c[field.name] for field in fields(Group)]
+COLUMNS = [groups.c[name] for name in Group._fields]
 
 # These are built once, because building a statement takes longer than running it.
 _IN_CHALLENGE = select(*COLUMNS).where(groups.c.challenge_id == bindparam("challenge"))
@@ -87,7 +85,7 @@ def create(
     connection: Connection, challenge: Challenge, *, now: float, address: str | None = None
 ) -> Group:
     group = Group(new_id(), created_at=now, address=address)
-    connection.execute(_INSERT, vars(group) | {"challenge_id": challenge.id})
+    connection.execute(_INSERT, group._asdict() | {"challenge_id": challenge.id})
     return group
 
 

@@ -1,9 +1,8 @@
 """Whose upload this is, and whether there is room for it. Nothing here writes."""
 
 import hmac
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
 
@@ -23,8 +22,7 @@ RECOVERY_SECONDS = 600
 MAX_RECOVERED_KEYS = 20
 
 
-@dataclass(frozen=True)
-class Sender:
+class Sender(NamedTuple):
     """Who sent an upload, with all that taking it in needs from the database."""
 
     codename: str
@@ -35,8 +33,7 @@ class Sender:
     stored_bytes: int
 
 
-@dataclass(frozen=True)
-class Quota:
+class Quota(NamedTuple):
     day: str
     spent: int
     left: int
@@ -90,7 +87,7 @@ def identify(
     sender = _look_up(connection, _BY_CODENAME, challenge, fold(codename))
     if sender.group is None and imported and imported.group_id:
         sender = _look_up(connection, _BY_ID, challenge, imported.group_id)
-    return replace(sender, codename=sender.codename or codename, proven=imported is not None)
+    return sender._replace(codename=sender.codename or codename, proven=imported is not None)
 
 
 def check_claim(
@@ -127,14 +124,14 @@ def check_storage(challenge: Challenge, needed: int) -> None:
 
 def quota(challenge: Challenge, group: Group, now: float) -> Quota:
     zone = challenge.rules.zone
-    today = datetime.fromtimestamp(now, zone).date()
+    day = datetime.fromtimestamp(now, zone).date().isoformat()
     spent = 0
     # The group's day is the later one when uploads cross midnight out of order.
-    if group.day and group.day >= today.isoformat():
-        today = datetime.fromisoformat(group.day).date()
+    if group.day and group.day >= day:
+        day = group.day
         spent = group.spent
-    midnight = datetime.combine(today + timedelta(days=1), datetime.min.time(), zone)
-    return Quota(today.isoformat(), spent, max(challenge.rules.daily_limit - spent, 0), midnight)
+    left = max(challenge.rules.daily_limit - spent, 0)
+    return Quota(day, spent, left, times.end_of_day(day, zone))
 
 
 def check_quota(challenge: Challenge, allowance: Quota, now: float) -> None:
@@ -185,7 +182,7 @@ def _identify_by_key(
             f"{given} is another group's codename, so nothing was stored."
             f" {advice}: rename the file, or send the `codename` field.",
         )
-    return replace(sender, codename=own or given)
+    return sender._replace(codename=own or given)
 
 
 def _look_up(

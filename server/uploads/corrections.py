@@ -1,7 +1,6 @@
 """Decisions that change which upload counts: a group's choice, and staff's corrections."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from sqlalchemy import update
@@ -76,7 +75,7 @@ def extend(course: Course, actor: Actor, slug: str, names: Sequence[str], until:
         extension = end.timestamp() if end else None
         for group in found:
             groups.store(change.connection, group, extension=extension)
-            recount(change.connection, change.challenge, replace(group, extension=extension))
+            recount(change.connection, change.challenge, group._replace(extension=extension))
         what = f"until {times.spoken(end.astimezone(rules.zone))}" if end else "no extension"
         return change.log(f"Gave {groups.names(found)} {what}.")
 
@@ -113,8 +112,7 @@ def _merged(target: Group, others: list[Group]) -> Group:
     names = [member.name for group in everyone for member in typed(group.typed_members)]
     # A choice that counts now comes before one that is only remembered.
     choosers = sorted(everyone, key=lambda group: not group.choice_counts)
-    return replace(
-        target,
+    return target._replace(
         typed_members=" ".join(f"{name};" for name in names),
         chosen_id=next((group.chosen_id for group in choosers if group.chosen_id), None),
         extension=max((group.extension for group in everyone if group.extension), default=None),

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.metrics import Floats, Metric
-from scoring.read.arrays import holds_words, is_array, read_array
 from scoring.read.paths import base_name
 from scoring.read.predictions import read_prediction
 from scoring.refusal import Refusal
@@ -79,7 +78,7 @@ def score(challenge: Challenge, data: bytes, filename: str) -> Scored:
         coarse = values.astype(np.float32, order="C")
     return Scored(
         values=values,
-        packed=None if _holds_exactly(data, values) else _packed(values, challenge.task.metric),
+        packed=None if prediction.verbatim else _packed(values, challenge.task.metric),
         notes=prediction.notes,
         digest=hashlib.sha256(data).hexdigest(),
         values_digest=hashlib.sha256(coarse.data).hexdigest(),
@@ -101,15 +100,6 @@ def remarks(incoming: Incoming, metric: Metric) -> Remarks:
 
 def stored_name(filename: str) -> str:
     return printable(base_name(filename)[-255:])
-
-
-def _holds_exactly(data: bytes, values: Floats) -> bool:
-    if not is_array(data):
-        return False
-    array = read_array(data)
-    if holds_words(array) or array.size != values.size:
-        return False
-    return np.array_equal(array.reshape(values.shape), values)
 
 
 def _packed(values: Floats, metric: Metric) -> bytes:

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
-from enum import Enum
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
@@ -17,16 +15,16 @@ from server.store.tables import groups, scores, upload_files, upload_values, upl
 from server.uploads.incoming import Scored, score
 from server.uploads.upload import UNCLAIMED, Status, Timing, Upload
 
-COLUMNS = [uploads.c[field.name] for field in fields(Upload)]
+COLUMNS = [uploads.c[name] for name in Upload._fields]
 IS_HELD = uploads.c.status.in_([status.value for status in UNCLAIMED])
 IS_COUNTED = uploads.c.id == groups.c.counted_id
 IS_COUNTED_OR_LATEST = uploads.c.id.in_([groups.c.counted_id, groups.c.latest_id])
 
 # These are built once, because building a statement takes longer than running it.
-_ADD_UPLOAD = insert(uploads)
-_ADD_FILE = insert(upload_files)
-_ADD_VALUES = insert(upload_values)
-_ADD_SCORES = insert(scores)
+_ADD_UPLOAD = insert(uploads).inline()
+_ADD_FILE = insert(upload_files).inline()
+_ADD_VALUES = insert(upload_values).inline()
+_ADD_SCORES = insert(scores).inline()
 _UPDATE = update(uploads).where(uploads.c.id == bindparam("upload"))
 _DROP_VALUES = delete(upload_values).where(upload_values.c.upload_id == bindparam("upload"))
 _DROP_SCORES = delete(scores).where(scores.c.upload_id == bindparam("upload"))
@@ -117,7 +115,7 @@ def read_old_upload(connection: Connection, challenge: Challenge, upload_id: str
 def add(
     connection: Connection, challenge: Challenge, upload: Upload, data: bytes, scored: Scored
 ) -> None:
-    connection.execute(_ADD_UPLOAD, _plain(vars(upload)))
+    connection.execute(_ADD_UPLOAD, _plain(upload._asdict()))
     connection.execute(_ADD_FILE, {"upload_id": upload.id, "data": data})
     _add_values(connection, upload, scored)
     _add_scores(connection, challenge, upload, scored.scores)
@@ -161,6 +159,6 @@ def _add_scores(
     connection.execute(_ADD_SCORES, rows)
 
 
-def _plain(columns: Mapping[str, Any]) -> dict[str, Any]:
+def _plain(columns: dict[str, Any]) -> dict[str, Any]:
     # Database drivers do not agree on whether to write an enum's name or its value.
-    return {name: v.value if isinstance(v, Enum) else v for name, v in columns.items()}
+    return columns | {name: columns[name].value for name in ("timing", "status") if name in columns}

@@ -1,6 +1,5 @@
 """Keeping the stored standings and scores true to `standing` when something changes under them."""
 
-from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import Connection
@@ -54,9 +53,9 @@ def recount(
         records.store(
             connection, upload, status=upload.status, told=upload.told, improved=upload.improved
         )
-    groups.store(connection, group, **vars(result))
+    groups.store(connection, group, **result._asdict())
     touch_board(connection, challenge)
-    return replace(group, **vars(result))
+    return group._replace(**result._asdict())
 
 
 def rescore(connection: Connection, challenge: Challenge, upload: Upload) -> None:

@@ -5,7 +5,7 @@ the database holds of their results is a cache.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from scoring import ladder
 from scoring.board import shown
@@ -16,8 +16,7 @@ from server.uploads.upload import Status, Timing, Upload
 ReadValues = Callable[[str], Floats | None]  # It takes an upload's id.
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     """The rules that one group plays under."""
 
     deadline: float | None = None
@@ -40,8 +39,7 @@ class Terms:
         return Status.LATE if self.is_late(at, timing) else Status.ON_TIME
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     latest_id: str | None = None
     leading_id: str | None = None  # This one counts unless the group chose another.
     leading_score: float | None = None  # The live board shows this.
@@ -101,7 +99,7 @@ def decide(
             told = upload.told
             if told is None and status is Status.ON_TIME:
                 told = leading_score
-        decided.append(replace(upload, status=status, told=told, improved=improved))
+        decided.append(upload._replace(status=status, told=told, improved=improved))
     counted_id = terms.chosen_id if choice_counts else leading_id
     return Standing(latest_id, leading_id, leading_score, counted_id), decided
 

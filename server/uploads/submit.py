@@ -1,7 +1,7 @@
 """The one way in for a prediction, from a browser, curl, the command or an import."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert
@@ -131,7 +131,7 @@ class _Arrival:
         in_turn = latest is None or latest.order < new.order
         if in_turn:
             result, new = self.decide(group, new)
-            changes |= vars(result)
+            changes |= result._asdict()
         records.add(connection, challenge, new, self.incoming.data, self.scored)
         if new.improved:
             touch_board(connection, challenge, stored_bytes=self.stored_bytes)
@@ -185,7 +185,7 @@ class _Arrival:
             records.store(self.connection, earlier, **changes)
             if self.challenge.rules.live:
                 touch_board(self.connection, self.challenge)
-        return self.receipt(self.update(group, {}), replace(earlier, **changes), key, is_new=False)
+        return self.receipt(self.update(group, {}), earlier._replace(**changes), key, is_new=False)
 
     def take_without_key(self, group: Group, new: Upload) -> Receipt | Taken:
         latest = self.sender.latest
@@ -215,7 +215,7 @@ class _Arrival:
                 return receipts.NOT_HELD
             records.remove(connection, own[-1])
             stored_bytes -= own[-1].size
-        upload = replace(new, status=Status.HELD)
+        upload = new._replace(status=Status.HELD)
         records.add(connection, self.challenge, upload, self.incoming.data, self.scored)
         set_stored_bytes(connection, self.challenge, stored_bytes)
         return receipts.HELD
@@ -232,7 +232,7 @@ class _Arrival:
             changes = changes | {"typed_members": self.said.members}
         if changes:
             groups.store(connection, group, **changes)
-        return replace(group, **changes)
+        return group._replace(**changes)
 
     def receipt(self, group: Group, upload: Upload, key: str | None, *, is_new: bool) -> Receipt:
         return receipts.receipt(

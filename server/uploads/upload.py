@@ -1,8 +1,8 @@
 """An upload that was taken in. Offline scoring uses this too, so it knows no database."""
 
-from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from enum import StrEnum
+from typing import NamedTuple
 
 from server.challenges import times
 
@@ -31,8 +31,7 @@ class Timing(StrEnum):
 UNCLAIMED = (Status.HELD, Status.REJECTED)  # Nobody has shown that these are the group's own.
 
 
-@dataclass(frozen=True)
-class Upload:
+class Upload(NamedTuple):
     id: str
     group_id: str
     at: float  # Its last byte arrived then. An untimed one has the time of its import.

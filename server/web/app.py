@@ -24,6 +24,7 @@ from server.web.http.security_headers import SecurityHeaders
 from server.web.public import api, assets, boards, challenge_page, group_page, pages, uploads
 
 DEADLINE_CHECK_SECONDS = 2
+GC_THRESHOLD = 10_000  # At the default of 700, requests that are under way are scanned many times.
 DESCRIPTION = """Upload predictions and read the board. A group's key and the admin token travel \
 as `Authorization: Bearer ...`. Every error is `{"error": {"code": "...", "message": "..."}}`."""
 
@@ -46,6 +47,7 @@ def build(settings: Settings) -> FastAPI:
         watcher = asyncio.create_task(_watch_deadlines(course))
         # Without this, each full collection would walk all that was imported and stall requests.
         gc.freeze()
+        gc.set_threshold(GC_THRESHOLD)
         yield {"course": course, "cache": Cache(course)}
         watcher.cancel()
         course.close()

@@ -120,7 +120,7 @@ async def _read(
     request.state.upload = Incoming(b"", filename or "", at=0)
     advice = f"That is room for {challenge.task.rows:,} predictions. Is this the right file?"
     body_limits.allow_body(request, challenge.task.max_bytes + FORM_ROOM, advice)
-    fields = dict(request.query_params)
+    fields = dict(request.query_params) if request.scope["query_string"] else {}
     if "key" in fields:
         raise Refusal("bad_request", 'Addresses get logged: use -H "Authorization: Bearer KEY".')
     if filename is None:
