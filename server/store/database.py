@@ -56,7 +56,7 @@ class Database:
         event.listen(self.engine, "connect", _set_up_sqlite if self.file else _set_up_postgresql)
         self._turn = threading.Lock()
         # SQLite before 3.51.3 can damage its log if one process commits while another
-        # checkpoints. A checkpoint runs inside a commit, so this lock keeps the two apart.
+        # checkpoints. Both happen only under this lock, which keeps them apart.
         self._file_lock = self.file and filelock.FileLock(
             f"{self.file}.lock", timeout=WAIT_SECONDS, mode=0o600, poll_interval=0.002
         )
@@ -84,6 +84,12 @@ class Database:
                 else f"SELECT pg_advisory_xact_lock({_ADVISORY_LOCK})"
             )
             yield connection
+
+    def checkpoint(self) -> None:
+        """Move SQLite's log into its file now, so that no later commit has to."""
+        if self._file_lock:
+            with _translated(), self._turn, self._file_lock, self.engine.connect() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
 
     def close(self) -> None:
         self.engine.dispose()

@@ -5,15 +5,17 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from server.store.database import Database
+from server.store.database import Database, Unavailable
 
 T = TypeVar("T")
 Job = tuple[Callable[[Connection], Any], Future[Any]]
 BATCH = 64
+CHECKPOINT_JOBS = 32  # So many usual uploads fill less than half of the log that SQLite allows.
 
 
 class Writer:
@@ -40,6 +42,7 @@ class Writer:
 
     def _run(self) -> None:
         in_a_rush = False
+        since_checkpoint = 0
         while True:
             batch = [self._waiting.get()]
             if in_a_rush:
@@ -52,6 +55,12 @@ class Writer:
             if None in batch:  # `close` put that there.
                 return
             in_a_rush = len(batch) > 1
+            since_checkpoint += len(jobs)
+            if since_checkpoint >= CHECKPOINT_JOBS:
+                since_checkpoint = 0
+                # The replies are on their way by now, so no upload waits for this.
+                with suppress(Unavailable):  # The log loses nothing, and a commit tries again.
+                    self._database.checkpoint()
 
     def _wait_for_the_burst(self) -> None:
         """Let jobs gather while they keep coming, since two busy threads only slow each other."""

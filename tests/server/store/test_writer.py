@@ -6,9 +6,9 @@ from sqlalchemy import exc, insert, select
 
 from scoring.refusal import Refusal
 from server.store import schema
-from server.store.database import Unavailable
+from server.store.database import Database, Unavailable, parse_url
 from server.store.tables import site
-from server.store.writer import Writer
+from server.store.writer import CHECKPOINT_JOBS, Writer
 
 
 @pytest.fixture
@@ -82,3 +82,15 @@ def test_closing_finishes_what_is_waiting(writer, database):
         writer.put(store(str(number)))
     writer.close()
     assert len(stored(database)) == 200
+
+
+def test_the_log_reaches_sqlites_file_between_commits(tmp_path):
+    file = tmp_path / "labboard.db"
+    with closing(Database(parse_url(f"sqlite:///{file}"))) as database:
+        schema.prepare(database, create=True)
+        with closing(Writer(database, harmless=Refusal)) as writer:
+            for number in range(CHECKPOINT_JOBS - 1):
+                writer.put(store(f"job-{number}")).result(60)
+            assert b"job-0" not in file.read_bytes()
+            writer.put(store("the-last-job")).result(60)
+        assert b"the-last-job" in file.read_bytes()
