@@ -45,11 +45,13 @@ class Postgres:
             self.stop()
         shutil.rmtree(self.folder)
 
-    def new_database(self):
-        """The URL of an empty database."""
-        name, server = f"t{secrets.token_hex(6)}", f"postgresql://labboard@127.0.0.1:{self.port}"
+    def new_database(self, copy_of=None):
+        """The URL of an empty database, or of a copy of the one at the URL `copy_of`."""
+        name = f"t{secrets.token_hex(6)}"
+        server = f"postgresql://labboard@127.0.0.1:{self.port}"
+        template = copy_of.rpartition("/")[2] if copy_of else "template1"
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return f"{server}/{name}"
 
     def _run(self, program, *arguments):
