@@ -20,7 +20,7 @@ EARLY, LATER, LATE = "2020-02-09 10:00:00", "2020-02-09 11:00:00", "2020-02-10 0
 
 
 @pytest.fixture
-def term(any_site):
+def prepared(any_site):
     """A challenge folder, and a messy export for it."""
     rules = {"deadline": "2020-02-09T21:00:00", "timezone": "America/Los_Angeles"}
     write_folder(
@@ -44,60 +44,64 @@ def sheet(site, name):
         return {row["name"]: row for row in csv.DictReader(file)}
 
 
-def test_offline_scoring_and_an_import_give_the_same_board_and_grades(term):
-    offline = term.run("score", "lab", "export.zip", "-o", "offline.json", expect=1)
-    term.run("score", "lab", "export.zip", "-o", "offline.csv", "--full", expect=1)
-    assert not (term.folder / "labboard-data").exists()
-    term.run("add", "lab")
-    imported = term.run("import", "lab", "export.zip", expect=1)
+def test_offline_scoring_and_an_import_give_the_same_board_and_grades(prepared):
+    offline = prepared.run("score", "lab", "export.zip", "-o", "offline.json", expect=1)
+    prepared.run("score", "lab", "export.zip", "-o", "offline.csv", "--full", expect=1)
+    assert not (prepared.folder / "labboard-data").exists()
+    prepared.run("add", "lab")
+    imported = prepared.run("import", "lab", "export.zip", expect=1)
     for told in (offline.stderr, imported.stderr):
         assert "pred_short.npy (Ee Five): Expected 400" in told and "(Ff Six)" in told
         assert "(Cc Three)" in told and "(Dd Four)" in told
-    assert "sealed" in term.run("export", "lab", "-o", "served.json", expect=1).stderr
-    term.run("publish", "lab")
-    term.run("export", "lab", "-o", "served.json")
-    term.run("export", "lab", "-o", "served.csv", "--full")
+    assert "sealed" in prepared.run("export", "lab", "-o", "served.json", expect=1).stderr
+    prepared.run("publish", "lab")
+    prepared.run("export", "lab", "-o", "served.json")
+    prepared.run("export", "lab", "-o", "served.csv", "--full")
 
-    boards = [json.loads((term.folder / f"{n}.json").read_text()) for n in ("offline", "served")]
+    boards = [
+        json.loads((prepared.folder / f"{n}.json").read_text()) for n in ("offline", "served")
+    ]
     assert boards[0]["entries"] == boards[1]["entries"]
     assert boards[0]["baselines"] == boards[1]["baselines"] != []
     assert [name.split("-")[0] for _, name in ranking(boards[0])] == ["otter", "otter", "unnamed"]
     assert "otter" in offline.stdout and "One" not in offline.stdout
 
-    grades = sheet(term, "served.csv")
-    assert grades == sheet(term, "offline.csv") and len(grades) == 8
+    grades = sheet(prepared, "served.csv")
+    assert grades == sheet(prepared, "offline.csv") and len(grades) == 8
     assert grades["Ee Five"]["status"] == "no valid file"
     assert (grades["Bb Two"]["status"], grades["Hh Eight"]["status"]) == ("on time", "late")
     assert grades["Aa One"]["handed_in"] == "2020-02-09T02:00:00-08:00"
     assert float(grades["Aa One"]["score"]) == pytest.approx(log_loss(Y, guess(Y, 2)), abs=1e-12)
-    assert (term.folder / "served.csv").stat().st_mode & 0o077 == 0
+    assert (prepared.folder / "served.csv").stat().st_mode & 0o077 == 0
 
 
-def test_importing_again_changes_nothing_even_after_the_instructor_tidied_up(term):
-    term.run("add", "lab")
-    term.run("import", "lab", "export.zip", expect=1)
-    term.start().act("lab", "groups/rename", group="otter", codename="heron")
-    term.act("lab", "groups/hide", group="tardy")
-    before = term.get("lab", "groups", TOKEN)
-    again = term.act("lab", "imports", files={"file": (term.folder / "export.zip").read_bytes()})
-    assert "5 unchanged" in again["message"] and term.get("lab", "groups", TOKEN) == before
+def test_importing_again_changes_nothing_even_after_the_instructor_tidied_up(prepared):
+    prepared.run("add", "lab")
+    prepared.run("import", "lab", "export.zip", expect=1)
+    prepared.start().act("lab", "groups/rename", group="otter", codename="heron")
+    prepared.act("lab", "groups/hide", group="tardy")
+    before = prepared.get("lab", "groups", TOKEN)
+    again = prepared.act(
+        "lab", "imports", files={"file": (prepared.folder / "export.zip").read_bytes()}
+    )
+    assert "5 unchanged" in again["message"] and prepared.get("lab", "groups", TOKEN) == before
 
 
-def test_an_extension_counts_a_late_import_and_imported_groups_get_keys(term):
-    term.run("add", "lab")
-    term.run("import", "lab", "export.zip", expect=1)
-    term.run("extend", "lab", "tardy", "2020-02-09 22:00")
-    assert term.run("publish", "lab").stdout.splitlines()[1].split()[1] == "tardy"
-    keys = csv.DictReader(term.run("invite", "lab", "--imported").stdout.splitlines())
+def test_an_extension_counts_a_late_import_and_imported_groups_get_keys(prepared):
+    prepared.run("add", "lab")
+    prepared.run("import", "lab", "export.zip", expect=1)
+    prepared.run("extend", "lab", "tardy", "2020-02-09 22:00")
+    assert prepared.run("publish", "lab").stdout.splitlines()[1].split()[1] == "tardy"
+    keys = csv.DictReader(prepared.run("invite", "lab", "--imported").stdout.splitlines())
     key = next(row["key"] for row in keys if row["name"] == "Gg Seven")
-    assert term.start().get("lab", "report", key)["entry"]["rank"] == 1
+    assert prepared.start().get("lab", "report", key)["entry"]["rank"] == 1
 
 
-def test_a_folder_with_no_times_is_on_time_whenever_it_is_imported(term):
-    (term.folder / "in").mkdir()
-    (term.folder / "in/pred_otter.npy").write_bytes(npy(guess(Y)))
-    term.run("add", "lab")
-    assert "1 on time" in term.run("import", "lab", "in").stdout
+def test_a_folder_with_no_times_is_on_time_whenever_it_is_imported(prepared):
+    (prepared.folder / "in").mkdir()
+    (prepared.folder / "in/pred_otter.npy").write_bytes(npy(guess(Y)))
+    prepared.run("add", "lab")
+    assert "1 on time" in prepared.run("import", "lab", "in").stdout
 
 
 def test_a_command_shows_on_a_running_server(any_site):
