@@ -8,11 +8,13 @@ from fastapi import Depends, FastAPI
 from scoring.refusal import Refusal
 from server.course import actors
 from server.people import access
+from server.publications.publishing import GRACE_SECONDS
 from server.settings import Settings
 from server.web import app as application
 from server.web.http.auth import SIGN_IN_COOKIE
 from server.web.http.cache import Cache
-from tests.harness import bearer
+from tests.harness import bearer, eventually, from_now
+from tests.server.databases import sqlite_only
 from tests.server.web.routes import call, routes
 
 
@@ -61,3 +63,9 @@ def test_the_start_imports_nothing_that_only_some_requests_need():
     code = "import sys, server.web.app as a; a.create(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"jinja2", "markdown_it", "sklearn", "rich"} & set(loaded)
+
+
+@sqlite_only
+def test_a_running_server_publishes_at_the_deadline(server):
+    slug = server.create(deadline=from_now(seconds=-GRACE_SECONDS - 1), publish_at_deadline=True)
+    assert eventually(lambda: server.get(slug, "leaderboard")["final"])

@@ -6,7 +6,8 @@ import zipfile
 
 import pytest
 
-from tests.harness import ROWS, guess, labels, problem
+from tests.harness import ROWS, bearer, from_now, guess, labels, npy, problem
+from tests.server.databases import sqlite_only
 
 DATA = bytes(range(256)) * 5000
 NOTEBOOK = json.dumps({"source": 'SITE = "{{site}}/challenges/{{slug}}"'}).encode()
@@ -103,3 +104,38 @@ def test_the_frameworks_errors_have_the_one_shape(server, slug, method, path, ex
 
 def test_a_stray_slash_changes_nothing(server, slug):
     assert server.get(slug, "leaderboard/") == server.get(slug, "leaderboard")
+
+
+@sqlite_only
+def test_no_route_serves_a_challenge_before_it_opens(server):
+    files = {"files/data.txt": b"early", "README.md": b"The secret task"}
+    slug = server.create(files=files, opens=from_now(hours=1))
+    assert problem(server.upload(slug, "otter", guess(labels()))) == (403, "not_open")
+    for path in ("files/data.txt", "files.zip"):
+        assert server.http.get(f"/challenges/{slug}/{path}").status_code == 403
+    assert "secret task" not in server.http.get(f"/challenges/{slug}").text
+    file = {"file": ("pred_a.npy", npy(guess(labels())))}
+    assert server.http.post(f"/challenges/{slug}/submissions", files=file).status_code == 403
+
+
+@sqlite_only
+def test_a_group_chooses_an_upload_and_gets_its_report_with_its_key(server):
+    slug = server.create(feedback="live", enrolment="open")
+    receipt = server.upload(slug, "otter", guess(labels())).json()
+    key = receipt["key"]
+
+    def choose(upload):
+        path = f"/api/challenges/{slug}/choice"
+        return server.http.post(path, data={"upload": upload}, headers=bearer(key))
+
+    assert problem(choose("unknown")) == (404, "not_found")
+    assert choose(receipt["id"]).json()["chosen"]
+    assert not choose("").json()["chosen"]
+    early = server.http.get(f"/api/challenges/{slug}/report", headers=bearer(key))
+    assert problem(early) == (403, "not_open")
+    server.act(slug, "publications", final=True)
+    assert problem(choose("")) == (403, "not_open")
+    report = server.get(slug, "report", key)
+    assert report["entry"]["rank"] == 1
+    assert report["diagnostics"]["calibration"]
+    assert [attempt["public"] for attempt in report["attempts"]] == [receipt["score"]]
