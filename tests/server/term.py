@@ -4,6 +4,8 @@ import io
 import zipfile
 from datetime import UTC, datetime
 
+import pytest
+
 from scoring.refusal import Refusal
 from server.authoring import installing
 from server.challenges.folders import Folder
@@ -13,7 +15,7 @@ from server.course.actors import COMMAND as STAFF
 from server.course.course import Course
 from server.grading.sheet import grade_sheet
 from server.platforms import imports
-from server.publications import publishing
+from server.publications import publishing, reports
 from server.settings import Settings
 from server.uploads.incoming import Incoming
 from server.uploads.receipts import Taken
@@ -38,6 +40,17 @@ def with_usage(y, public):
         for label, shown in zip(y, public, strict=True)
     )
     return {"y_test.csv": "\n".join(["target,Usage", *rows]).encode()}
+
+
+def refused(call, *arguments, **options):
+    """The refusal that the call must raise."""
+    with pytest.raises(Refusal) as raised:
+        call(*arguments, **options)
+    return raised.value
+
+
+def ranks(board):
+    return [(entry.rank, entry.codename) for entry in board.entries]
 
 
 def canvas_zip(file, handins):
@@ -111,6 +124,15 @@ class Term:
 
     def own(self, key):
         return self.do(own.own_group, actor=actors.visitor(key))
+
+    def report(self, key):
+        return self.do(reports.report, actor=actors.visitor(key))
+
+    def about(self):
+        return public.about(self.challenge, "", self.now)
+
+    def audit_log(self):
+        return staff.audit_log(self.course, STAFF)
 
     def overview(self):
         return self.do(staff.overview)

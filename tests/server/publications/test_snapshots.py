@@ -6,6 +6,7 @@ from server.publications import snapshots
 from server.store.tables import people, published_members
 from server.uploads import corrections
 from tests.harness import guess, labels
+from tests.server.term import HOUR, iso, ranks
 
 Y = labels()
 ROSTER = b"name,email,group\nAa,aa@example.edu,1\nBb,bb@example.edu,2\nCc,cc@example.edu,3\n"
@@ -56,3 +57,30 @@ def test_a_group_that_goes_while_the_board_is_judged_is_not_published(
 
     monkeypatch.setattr(snapshots, "judge", judge_while_it_goes)
     assert [entry.codename for entry in term.publish(final=True).entries] == ["otter"]
+
+
+def test_the_latest_upload_counts_not_the_best(term):
+    term.add()
+    key = term.upload("otter", guess(Y, 3)).key
+    term.upload("otter", guess(Y, 0), key)
+    term.upload("heron", guess(Y, 1))
+    assert ranks(term.preview()) == [(1, "heron"), (2, "otter")]
+
+
+def test_equal_scores_share_a_rank_and_a_later_one_never_displaces_the_earlier(term):
+    term.add()
+    for name, skill in [("zebra", 1), ("top", 2), ("ant", 1 + 1e-9), ("last", 0)]:
+        term.upload(name, guess(Y, skill))
+    term.publish()
+    board = term.board()
+    assert ranks(board) == [(1, "top"), (2, "zebra"), (2, "ant"), (4, "last")]
+    plausible = [(entry.rank_low, entry.rank_high) for entry in board.entries]
+    assert plausible == [(1, 1), (2, 3), (2, 3), (4, 4)]
+
+
+def test_a_group_with_no_score_is_never_ranked(term):
+    term.add(deadline=iso(term.now - HOUR))
+    term.do(enrolment.invite, 1)
+    assert term.upload("tardy", guess(Y, 3)).late
+    term.publish()
+    assert (term.board().entries, term.board().final) == ((), True)
