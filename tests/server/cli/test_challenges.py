@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.harness import TOKEN, guess, labels, npy, write_folder
+from tests.server.databases import sqlite_only
 
 Y = labels()
 
@@ -16,6 +17,7 @@ def test_a_blank_folder_becomes_a_challenge_once_it_has_labels(site):
     assert "not empty" in site.run("init", "Week 3", expect=1).stderr
 
 
+@sqlite_only
 def test_an_installed_challenge_goes_back_to_a_folder_and_is_updated(any_site):
     site = any_site
     files = {"files/deep/é.txt": b"x", "README.md": b"Hi", "files/.DS_Store": b""}

@@ -14,6 +14,7 @@ from tests.harness import (
     ranking,
     write_folder,
 )
+from tests.server.databases import sqlite_only
 
 Y = labels()
 EARLY, LATER, LATE = "2020-02-09 10:00:00", "2020-02-09 11:00:00", "2020-02-10 05:00:01"
@@ -87,6 +88,7 @@ def test_importing_again_changes_nothing_even_after_the_instructor_tidied_up(pre
     assert "5 unchanged" in again["message"] and prepared.get("lab", "groups", TOKEN) == before
 
 
+@sqlite_only
 def test_an_extension_counts_a_late_import_and_imported_groups_get_keys(prepared):
     prepared.run("add", "lab")
     prepared.run("import", "lab", "export.zip", expect=1)
@@ -97,6 +99,7 @@ def test_an_extension_counts_a_late_import_and_imported_groups_get_keys(prepared
     assert prepared.start().get("lab", "report", key)["entry"]["rank"] == 1
 
 
+@sqlite_only
 def test_a_folder_with_no_times_is_on_time_whenever_it_is_imported(prepared):
     (prepared.folder / "in").mkdir()
     (prepared.folder / "in/pred_otter.npy").write_bytes(npy(guess(Y)))

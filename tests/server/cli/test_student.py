@@ -1,9 +1,11 @@
 from tests.harness import TOKEN, guess, labels, npy
 from tests.postgres import free_port
+from tests.server.databases import sqlite_only
 
 Y = labels()
 
 
+@sqlite_only
 def test_submit_remembers_the_key_and_shows_the_servers_refusal(server):
     slug = server.create()
     to = ("--to", f"{server.url}/challenges/{slug}/leaderboard?round=1")

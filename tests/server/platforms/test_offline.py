@@ -16,6 +16,7 @@ from server.authoring import installing
 from server.challenges import folders
 from server.platforms import imports, offline
 from tests.harness import gradescope_zip, guess, labels, npy, write_folder
+from tests.server.databases import sqlite_only
 from tests.server.term import DAY, HOUR, STAFF, START, canvas_zip, iso, with_usage
 
 ROWS = 120
@@ -86,7 +87,7 @@ class Stop(Exception):
     pass
 
 
-@pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+@sqlite_only
 @pytest.mark.parametrize("layout", [canvas, gradescope, moodle, plain])
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
 @given(
@@ -108,7 +109,7 @@ def test_they_give_the_same_board_grades_and_report(
     assert term.overview() == before
 
 
-@pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+@sqlite_only
 @pytest.mark.parametrize("layout", [canvas, gradescope, moodle, plain])
 @settings(derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck))
 @given(handins=st.lists(handins, min_size=2, max_size=8), stop=st.integers(1, 7))

@@ -13,6 +13,7 @@ from server.store import schema, tables
 from server.store.database import Database, Unavailable
 from tests.harness import guess, labels
 from tests.operations.rush import database_of, together
+from tests.server.databases import sqlite_only
 
 NEXT_MIGRATION = """
 import sqlalchemy as sa
@@ -94,7 +95,7 @@ def test_a_migration_that_fails_changes_nothing(database, add_migration):
     assert state(database) == (LATEST, False, 0)
 
 
-@pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+@sqlite_only
 def test_sqlite_is_copied_before_a_migration(database, add_migration):
     add_migration()
     together([partial(prepare_apart, database)] * 2)

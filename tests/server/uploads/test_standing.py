@@ -26,6 +26,7 @@ from server.publications import publishing
 from server.uploads import corrections
 from server.views import staff
 from tests.harness import guess, labels
+from tests.server.databases import sqlite_only
 from tests.server.term import HOUR, iso, with_usage
 
 ROWS = 120
@@ -301,7 +302,7 @@ def run(term, feedback, examples):
     run_state_machine_as_test(lambda: Challenge(term, feedback), settings=patient)
 
 
-@pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)
+@sqlite_only
 @pytest.mark.parametrize("feedback", ["sealed", "live", "ladder"])
 def test_the_course_follows_the_documented_rules(term, feedback):
     run(term, feedback, examples=8)

@@ -8,6 +8,7 @@ import re
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import cache
 
 import numpy as np
 import pytest
@@ -38,8 +39,24 @@ def solution(y):
     return {"y_test.csv": ("id,y,Usage\n" + "".join(rows)).encode()}
 
 
+@cache
+def all_routes():
+    return list(routes(build(Settings())))
+
+
+def body_for(method, number, upload_id):
+    """Each request that can carry a file gets another one."""
+    if method not in ("POST", "PUT"):
+        return {}
+    file = npy(guess(Y, 1 + number % 5 / 2, seed=number))
+    if method == "PUT":
+        return {"content": file}
+    fields = {"upload": upload_id, "group": "otter"}
+    return {"files": {"file": ("pred_otter.npy", file)}, "data": fields}
+
+
 def requests(ids):
-    for route in routes(build(Settings())):
+    for route in all_routes():
         names = re.findall(r"{(\w+)", route.path)
         unknown = [*NAMES, "instructor/solution.html", "otter", "1", *ids]
         for values in itertools.product(*(VALUES.get(name, unknown) for name in names)):
@@ -59,13 +76,10 @@ def walk(site, key, ids):
     replies = {}
     for who, headers in {"stranger": {}, "group": {**bearer(key), "cookie": cookie}}.items():
         for number, (method, path) in enumerate(requests(ids)):
-            file = npy(guess(Y, 1 + number % 5 / 2, seed=number))
-            fields = {"upload": ids[0], "group": "otter"}
-            body = {"POST": {"files": {"file": ("pred_otter.npy", file)}, "data": fields}}
-            body["PUT"] = {"content": file}
+            body = body_for(method, number, ids[0])
             site.http.cookies.clear()
             request = site.http.build_request(
-                method, path, headers={"host": "board", **headers}, **body.get(method, {})
+                method, path, headers={"host": "board", **headers}, **body
             )
             reply = site.http.send(request)
             assert reply.status_code < 500 and b"THE SOLUTION" not in reply.content, path
