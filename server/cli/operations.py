@@ -84,11 +84,13 @@ def admin_token(
 
 @commands.command()
 def backup(file: Path) -> None:
-    """Write everything to one new file, while uploads go on."""
+    """Write everything to one new file, while uploads go on. It never migrates the database."""
+    from server.course.course import database_for
+    from server.settings import from_environment
     from server.store.backup import save
 
-    with opened() as course:
-        show(f"Saved {_contents(save(course.database, file))} in {file}.")
+    with closing(database_for(from_environment())) as database:
+        show(f"Saved {_contents(save(database, file))} in {file}.")
 
 
 @commands.command()

@@ -1,6 +1,7 @@
 """A backup is a zip that holds one SQLite database, whichever database it came from.
 
-So an old backup is brought up to date by the same migrations as any database.
+It has the format of that database, so the Labboard that wrote the database can restore it. An old
+backup is brought up to date by the same migrations as any database.
 """
 
 import errno
@@ -12,17 +13,23 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, delete, func, insert, inspect, select
+from sqlalchemy import URL, Connection, MetaData, delete, func, insert, inspect, select
 
 from server.store import schema, tables
 from server.store.database import Database, Unavailable
 
 MEMBER = "labboard.sqlite"
+# These tables describe running sites and their visitors, and would be wrong after a restore.
+NOT_COPIED = ("sign_ins", "servers")
 Counts = dict[str, int]
 
 
 def save(database: Database, file: Path) -> Counts:
-    """One snapshot, while uploads go on. The file appears only once it is whole."""
+    """One snapshot, while uploads go on. The file appears only once it is whole.
+
+    The database is never migrated, because an older Labboard may still be serving it.
+    """
+    version = schema.require_version(database)
     if file.exists():
         raise Unavailable(f"{file} exists. Name a new file: a backup never replaces one.")
     if not file.parent.is_dir():
@@ -31,11 +38,13 @@ def save(database: Database, file: Path) -> Counts:
         plain = Path(directory) / MEMBER
         packed = Path(directory) / "backup.zip"
         with closing(Database(URL.create("sqlite", database=str(plain)))) as copy:
-            schema.prepare(copy, create=True)
+            schema.migrate(copy, version)
+            layout = MetaData()
+            layout.reflect(copy.engine, only=lambda name, _: name != "alembic_version")
             with database.read() as source, copy.write() as target:
-                counts = _copy(source, target)
+                counts = _copy(source, target, layout)
             # Damage is better found now than on the day when the backup is needed.
-            _verify(copy, f"The database at {database.place}")
+            _verify(copy, layout, f"The database at {database.place}")
         packed.touch(mode=0o600)
         with zipfile.ZipFile(packed, "w") as archive:
             archive.write(plain, MEMBER)
@@ -48,16 +57,24 @@ def save(database: Database, file: Path) -> Counts:
 def restore(file: Path, database: Database) -> Counts:
     """All or nothing, and only into a database with no challenge."""
     with _opened(file) as backup:
+        if schema.stored_version(database):
+            # A database that is refused must not have been migrated first.
+            with database.read() as connection:
+                _require_no_challenge(database, connection)
         schema.prepare(database, create=True)
         with backup.read() as source, database.write() as target:
-            if target.scalar(select(func.count()).select_from(tables.challenges)):
-                raise Unavailable(
-                    f"The database at {database.place} has challenges, and is never overwritten."
-                    " Point LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL at a new one."
-                )
+            _require_no_challenge(database, target)
             for table in reversed(tables.metadata.sorted_tables):
                 target.execute(delete(table))  # A first, empty start has left a token.
-            return _copy(source, target)
+            return _copy(source, target, tables.metadata)
+
+
+def _require_no_challenge(database: Database, connection: Connection) -> None:
+    if connection.scalar(select(func.count()).select_from(tables.challenges)):
+        raise Unavailable(
+            f"The database at {database.place} has challenges, and is never overwritten."
+            " Point LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL at a new one."
+        )
 
 
 @contextmanager
@@ -72,29 +89,30 @@ def _opened(file: Path) -> Iterator[Database]:
             raise Unavailable(f"{file} is damaged, or not a Labboard backup: {error}") from None
         with closing(Database(URL.create("sqlite", database=plain))) as backup:
             backup.place = str(file)
-            schema.prepare(backup, create=False)
-            _verify(backup, str(file))
+            schema.prepare(backup, create=False, quiet=True)  # Only the unpacked copy changes.
+            _verify(backup, tables.metadata, str(file))
             yield backup
 
 
-def _verify(copy: Database, name: str) -> None:
+def _verify(copy: Database, layout: MetaData, name: str) -> None:
     with copy.read() as connection:
-        if faults := list(_faults(connection)):
+        if faults := list(_faults(connection, layout)):
             raise Unavailable(f"{name} is damaged: {'; '.join(faults[:5])}.")
 
 
-def _faults(connection: Connection) -> Iterator[str]:
-    if missing := tables.metadata.tables.keys() - inspect(connection).get_table_names():
+def _faults(connection: Connection, layout: MetaData) -> Iterator[str]:
+    if missing := layout.tables.keys() - inspect(connection).get_table_names():
         yield f"it has no table {min(missing)}"
         return
     if orphan := connection.exec_driver_sql("PRAGMA foreign_key_check").first():
         yield f"a row of {orphan.table} belongs to none of {orphan.parent}"
-    materials = tables.materials
-    uploads = tables.uploads
-    files = tables.upload_files
+    challenges = layout.tables["challenges"]
+    materials = layout.tables["materials"]
+    uploads = layout.tables["uploads"]
+    files = layout.tables["upload_files"]
     for query in (
         select(
-            tables.challenges.c.slug + "/" + materials.c.path, materials.c.digest, materials.c.data
+            challenges.c.slug + "/" + materials.c.path, materials.c.digest, materials.c.data
         ).join(materials),
         select("upload " + uploads.c.id, uploads.c.digest, files.c.data).outerjoin(files),
     ):
@@ -103,10 +121,10 @@ def _faults(connection: Connection) -> Iterator[str]:
                 yield f"{name} does not match its checksum"
 
 
-def _copy(source: Connection, target: Connection) -> Counts:
+def _copy(source: Connection, target: Connection, layout: MetaData) -> Counts:
     counts = {}
-    for table in tables.metadata.sorted_tables:
-        if table is tables.sign_ins:
+    for table in layout.sorted_tables:
+        if table.name in NOT_COPIED:
             continue
         at_once = 8 if "data" in table.c else 1000  # Files may be large.
         rows = source.execute(select(table), execution_options={"yield_per": at_once})

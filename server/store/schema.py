@@ -1,5 +1,6 @@
 """Bringing a database to this version's tables."""
 
+import logging
 import sqlite3
 from contextlib import closing
 from importlib import resources
@@ -10,6 +11,8 @@ from sqlalchemy import Connection, inspect
 from server.store.database import Database, Unavailable
 
 SCRIPTS = resources.files("migrations")
+
+log = logging.getLogger("labboard")
 
 
 def known_versions() -> list[str]:
@@ -24,38 +27,54 @@ def version(connection: Connection) -> str | None:
     return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def prepare(database: Database, *, create: bool) -> None:
-    """Migrate if need be. Only with `create` may the database be new."""
-    missing = Unavailable(
-        f"There is no Labboard database at {database.place}. Run this where the server runs,"
-        " set LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL, or make one with `labboard serve`."
-    )
-    if database.file and not database.file.exists() and not create:
-        raise missing
-    if database.file and create:
-        _create_file(database.file)
+def stored_version(database: Database) -> str | None:
+    """None for a database that is yet to be made. This makes and changes nothing."""
+    if database.file and not database.file.exists():
+        return None
     with database.read() as connection:
-        found = version(connection)
-    if found is None and not create:
-        raise missing
-    if found != known_versions()[-1]:
-        _migrate(database)
+        return _usable_version(database, connection)
 
 
-def _migrate(database: Database) -> None:
-    """Processes that start together take turns."""
+def require_version(database: Database) -> str:
+    found = stored_version(database)
+    if found is None:
+        raise Unavailable(
+            f"There is no Labboard database at {database.place}. Run this where the server runs,"
+            " set LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL, or make one with `labboard serve`."
+        )
+    return found
+
+
+def prepare(database: Database, *, create: bool, quiet: bool = False) -> None:
+    """Migrate if need be, and say so unless `quiet`. Only with `create` may the database be new."""
+    found = stored_version(database) if create else require_version(database)
+    latest = known_versions()[-1]
+    if found == latest:
+        return
+    # Another process may have migrated it since it was read.
+    found = migrate(database, latest)
+    if found not in (None, latest) and not quiet:
+        # Where logging is not set up, as in a command, a warning goes to stderr.
+        log.warning(
+            "Migrated the database at %s from format %s to %s. An older Labboard can no longer"
+            " use it, so stop any that is still running.",
+            database.place,
+            found,
+            latest,
+        )
+
+
+def migrate(database: Database, target: str) -> str | None:
+    """Returns the version that it had. Processes that start together take turns."""
     from alembic import command, config
 
+    if database.file:
+        _create_file(database.file)
     # It is closed whatever happens, so that the next connection has foreign keys on again.
     with closing(database), database.write() as connection:
-        found = version(connection)
-        if found is not None and found not in known_versions():
-            raise Unavailable(
-                f"The database at {database.place} was written by a newer Labboard (format"
-                f" {found}; this one knows up to {known_versions()[-1]}). Upgrade Labboard."
-            )
+        found = _usable_version(database, connection)
         if database.file:
-            if found not in (None, known_versions()[-1]):
+            if found not in (None, target):
                 _copy(database.file, Path(f"{database.file}.before-{found}-was-migrated"))
             # With foreign keys on, rebuilding a table deletes its children. The switch
             # works only between transactions; the file lock is held throughout.
@@ -65,7 +84,18 @@ def _migrate(database: Database) -> None:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         settings = config.Config(attributes={"connection": connection})
         settings.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
-        command.upgrade(settings, "head")
+        command.upgrade(settings, target)
+    return found
+
+
+def _usable_version(database: Database, connection: Connection) -> str | None:
+    found = version(connection)
+    if found is not None and found not in known_versions():
+        raise Unavailable(
+            f"The database at {database.place} was written by a newer Labboard (format"
+            f" {found}; this one knows up to {known_versions()[-1]}). Upgrade Labboard."
+        )
+    return found
 
 
 def _create_file(file: Path) -> None:

@@ -216,8 +216,11 @@ def test_a_withdrawn_automatic_final_stays_withdrawn(stored, own):
 
 
 @SLOW
-def test_a_backup_of_the_opened_term_restores(stored, own, tmp_path):
+@pytest.mark.parametrize("migrated", [False, True])
+def test_a_backup_of_the_term_restores(stored, own, tmp_path, migrated):
+    if migrated:
+        own.run("admin-token")
     own.run("backup", tmp_path / "again.zip")
     with Site(tmp_path / "again", stored.new_database(), admin_token=None) as again:
-        again.run("restore", tmp_path / "again.zip")
+        assert "Migrated" not in again.run("restore", tmp_path / "again.zip").stderr
         expect_none(replay.replay(again.start(), stored.keys, stored.exchanges))

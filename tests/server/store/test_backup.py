@@ -11,6 +11,7 @@ from server.store.database import Unavailable
 from tests.harness import Site, guess, labels, npy
 from tests.operations import drills
 from tests.operations.rush import ROOMY, Rush, Y, check_stored, database_of
+from tests.released import replay
 
 FILES = {"files/données.bin": bytes(range(256)), "baselines/Model.npy": npy(guess(labels(), 0.3))}
 
@@ -45,7 +46,7 @@ def contents(site):
         return {
             table.name: sorted(map(repr, connection.execute(select(table))))
             for table in tables.metadata.sorted_tables
-            if table is not tables.sign_ins
+            if table.name not in backup.NOT_COPIED
         }
 
 
@@ -170,3 +171,50 @@ def test_a_backup_that_does_not_fit_leaves_no_file(saved):
         with pytest.raises(OSError, match=r"full|No space|I/O"):
             backup.save(database, disk / "saved.zip")
         assert [path.name for path in disk.iterdir()] == ["other"]
+
+
+@pytest.fixture
+def old_site(any_site):
+    """Its database is one that the first release wrote."""
+    kind = "postgresql" if any_site.env.get("LABBOARD_DATABASE_URL") else "sqlite"
+    replay.load(any_site, replay.HERE / "0001" / kind)
+    return any_site
+
+
+def version_of(site):
+    with database_of(site) as database:
+        return schema.stored_version(database)
+
+
+def test_a_backup_keeps_an_old_format_and_migrates_nothing(old_site, tmp_path):
+    file = tmp_path / "old.zip"
+    assert old_site.run("backup", file).stderr == ""
+    assert version_of(old_site) == "0001"
+    with zipfile.ZipFile(file) as archive:
+        plain = archive.extract(backup.MEMBER, tmp_path)
+    with closing(sqlite3.connect(plain)) as connection:
+        assert connection.execute("SELECT * FROM alembic_version").fetchall() == [("0001",)]
+        assert connection.execute("SELECT * FROM sign_ins").fetchall() == []
+
+
+def test_a_restore_that_is_refused_migrates_nothing(saved, old_site):
+    with database_of(old_site) as database, pytest.raises(Unavailable, match="never overwritten"):
+        backup.restore(saved[0], database)
+    assert version_of(old_site) == "0001"
+
+
+def test_a_command_that_migrates_says_so_once(old_site):
+    first = old_site.run("admin-token")
+    assert f"from format 0001 to {schema.known_versions()[-1]}" in first.stderr
+    again = old_site.run("admin-token")
+    assert (again.stdout, again.stderr) == (first.stdout, "")
+
+
+def test_a_backup_refuses_a_missing_or_newer_database(database, tmp_path):
+    with pytest.raises(Unavailable, match="There is no Labboard database"):
+        backup.save(database, tmp_path / "saved.zip")
+    schema.prepare(database, create=True)
+    with database.write() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9000'")
+    with pytest.raises(Unavailable, match="newer Labboard"):
+        backup.save(database, tmp_path / "saved.zip")
