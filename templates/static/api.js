@@ -20,6 +20,30 @@
     },
   });
 
+  // Swagger fills a form's fields with samples such as "string", and sends even empty ones. A
+  // sample would claim a codename, and an empty field resets a rule. So fields start empty, and an
+  // empty one is sent only if the reader ticks "Send empty value".
+  const emptySamples = (spec) => {
+    const operations = Object.values(spec.paths).flatMap(Object.values);
+    const bodies = operations.flatMap((operation) => Object.values(operation.requestBody?.content ?? {}));
+    for (const { schema } of bodies) {
+      const form = schema?.$ref ? spec.components.schemas[schema.$ref.split("/").pop()] : schema;
+      for (const field of Object.values(form?.properties ?? {})) {
+        field.examples = [field.type === "array" ? [] : ""];
+      }
+    }
+    return spec;
+  };
+  const emptyForms = ({ React }) => ({
+    statePlugins: {
+      spec: { wrapActions: { updateJsonSpec: (update) => (spec) => update(emptySamples(spec)) } },
+    },
+    wrapComponents: {
+      ParameterIncludeEmpty: (Checkbox) => (props) =>
+        React.createElement(Checkbox, { ...props, isIncludedOptions: { shouldDispatchInit: false } }),
+    },
+  });
+
   // The sections do not exist yet when the browser looks for an anchor such as #instructor.
   const scrollToAnchor = () => {
     for (const heading of document.querySelectorAll("#swagger [data-tag]")) {
@@ -30,7 +54,7 @@
   SwaggerUIBundle({
     domNode: document.getElementById("swagger"),
     url: document.getElementById("spec").href,
-    plugins: [layout],
+    plugins: [layout, emptyForms],
     layout: "InPage",
     onComplete: () => requestAnimationFrame(scrollToAnchor),
   });
