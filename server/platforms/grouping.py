@@ -30,17 +30,31 @@ class Known:
 class Placement:
     codename: str
     remark: str = ""  # for the instructor, when the name was not read plainly
+    is_copy: bool = False  # The group had these very bytes already.
 
 
 @dataclass(eq=False)
 class _Group:
+    """Staff can rename or merge a group between imports, and its files then have another name.
+
+    No record of that is kept, so the three flags gather the evidence for `may_be_renamed`.
+    """
+
     codename: str
-    earlier: bool = False  # It was there before this export.
-    recalled: bool = False  # An earlier import of this export put a hand-in into it.
-    renamed: bool = False  # Such a hand-in has another name, so staff renamed or merged it.
+    # The group was in the database when this import began.
+    earlier: bool = False
+    # This export holds a hand-in that a past import put into the group.
+    recalled: bool = False
+    # The name of such a hand-in does not fit the codename, which shows that staff changed it.
+    renamed: bool = False
 
     @property
     def may_be_renamed(self) -> bool:
+        """Whether a copy of one of its files may belong here in spite of having another name.
+
+        A recalled hand-in settles the question. Without one, any earlier group may have been
+        renamed. A group that this import made has not.
+        """
         return self.renamed if self.recalled else self.earlier
 
     @cached_property
@@ -103,18 +117,21 @@ class Grouping:
     def place(self, handin: HandIn, digest: str, previous: str | None = None) -> Placement:
         """`previous` is the group that has these members' earlier file of the same name."""
         naming = _naming(handin)
-        if previous and not naming.fits(self._groups[fold(previous)]):
-            return Placement(previous)  # Staff renamed or merged that group, and the file follows.
         with_file = list(self._by_digest.get(digest, ()))
+        former = self._groups[fold(previous)] if previous else None
+        if former and not naming.fits(former):
+            # Staff renamed or merged that group, and the file follows.
+            self._add(former, handin.members, [digest])
+            return Placement(former.codename, is_copy=former in with_file)
         with_member = self._by_person.find(handin.members)
-        group = _own_group(naming, with_file, with_member) or self._claim(naming)
+        group = _own_group(naming, with_file, with_member, former) or self._claim(naming)
         if group is None and not handin.members:
             # The file may have been imported before, and its group renamed or merged since.
             group = next((other for other in with_file if other.may_be_renamed), None)
         group = group or self._generate(naming.stem, digest)
         self._add(group, handin.members, [digest])
 
-        remark = _remark(handin, naming, group.codename)
+        remark = _remark(handin, naming, group)
         others = [other.codename for other in with_member if other is not group]
         if others:
             remark += f" A member is also in the group {quoted(others[0])}."
@@ -122,7 +139,7 @@ class Grouping:
         self._last[group] = handin
         if last and group not in with_file and _is_one_handin(last, handin):
             remark += f" The hand-in also has {quoted(last.path[-60:])}; this file counts instead."
-        return Placement(group.codename, remark.strip())
+        return Placement(group.codename, remark.strip(), is_copy=group in with_file)
 
     def _claim(self, naming: _Naming) -> _Group | None:
         free = [name for name in naming.claimable if fold(name) not in self._groups]
@@ -158,19 +175,27 @@ def _naming(handin: HandIn) -> _Naming:
 
 
 def _own_group(
-    naming: _Naming, with_file: list[_Group], with_member: list[_Group]
+    naming: _Naming, with_file: list[_Group], with_member: list[_Group], former: _Group | None
 ) -> _Group | None:
-    """A group with this file or one of these people, and this name or one generated from it."""
+    """A group with this file or one of these people, and this name or one generated from it.
+
+    `former` has these people's earlier file of the same name, and still has that name.
+    """
+    # If that file is in this export too, the choice is made as if all had come at once.
+    if former and not former.recalled:
+        return former
     both = [group for group in with_member if group in with_file]
     # The very same hand-in stays where it is, even if its group was renamed or merged since.
-    renamed = [group for group in both if group.may_be_renamed]
+    # But `former` shows that the group of this name was not.
+    renamed = [] if former else [group for group in both if group.may_be_renamed]
     likeliest = chain(
         filter(naming.fits, both), renamed, filter(naming.fits, with_member + with_file)
     )
     return next(likeliest, None)
 
 
-def _remark(handin: HandIn, naming: _Naming, codename: str) -> str:
+def _remark(handin: HandIn, naming: _Naming, group: _Group) -> str:
+    codename = group.codename
     name = quoted(codename)
     file = quoted(handin.filename)
     renaming = naming.renaming
@@ -180,7 +205,7 @@ def _remark(handin: HandIn, naming: _Naming, codename: str) -> str:
         return renaming.remark_if_kept.format(name=name, file=file) if renaming else ""
     if renaming and fold(codename) == fold(renaming.original):
         return renaming.remark_if_undone.format(name=name, file=file)
-    if not _TAG.search(codename):
+    if not (_TAG.search(codename) and naming.fits(group)):
         return f"The same file is already in the group {name}."
     return (
         f"The codename {quoted(naming.written)} is also that of a group with other files and no "

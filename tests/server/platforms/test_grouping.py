@@ -43,6 +43,11 @@ def test_a_hand_in_stays_with_its_group_after_a_renaming():
     assert codenames(("", "a", ANN), known=[Known("heron", (ANN,), {"a"})]) == ["heron"]
 
 
+def test_a_copy_that_stays_in_a_generated_group_is_not_called_a_clash():
+    [placed] = place(("otter", "a", ANN), known=[Known("unnamed-07be52", (ANN,), {"a"})])
+    assert placed.remark == "The same file is already in the group 'unnamed-07be52'."
+
+
 def test_a_person_in_two_groups_is_pointed_out():
     assert "'otter'" in place(("otter", "a", ANN), ("heron", "b", ANN))[1].remark
 
