@@ -92,7 +92,15 @@ def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
                 f"Expected at most {MAX_PREDICTIONS:,} prediction files, but found "
                 f"{len(handins):,}. Check that this is one assignment's export.",
             )
-        yield Export(sorted(handins, key=lambda handin: handin.at or 0), empty, skipped)
+        yield Export(_in_order(handins), empty, skipped)
+
+
+def _in_order(handins: list[HandIn]) -> list[HandIn]:
+    """By time, and by number across all of the exports. The rest stay in the order given."""
+    numbered = [handin for handin in handins if handin.serial]
+    by_number = iter(sorted(numbered, key=lambda handin: handin.serial))
+    ordered = [next(by_number) if handin.serial else handin for handin in handins]
+    return sorted(ordered, key=lambda handin: handin.at or 0)
 
 
 def _choose(files: list[File]) -> tuple[list[tuple[File, Origin]], list[Empty]]:

@@ -1,7 +1,7 @@
 """Reading a class's hand-ins, and reporting on each. Offline scoring and imports share this."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from scoring.read.predictions import Prediction, read_prediction
@@ -9,6 +9,7 @@ from scoring.refusal import Refusal
 from scoring.task import Task
 from scoring.wording import counted
 from server.people.members import Directory, IdentityKind, Member, whose
+from server.platforms.grouping import Placement
 from server.platforms.handins import Empty, Export, HandIn, platform_of
 from server.uploads.upload import Timing
 
@@ -50,6 +51,30 @@ class Valid:
     def at(self, now: float) -> float:
         """A hand-in with no time takes its place among a group's uploads as of now."""
         return now if self.handin.at is None else self.handin.at
+
+
+class Reverts:
+    """Points out a copy of an old file that takes the place of a newer one.
+
+    The latest hand-in counts, but a partner may hand in an outdated copy without knowing it.
+    """
+
+    def __init__(self, counted: Mapping[str, str], *, live: bool) -> None:
+        self._counted = dict(counted)  # It has the digest of the file that counts, by codename.
+        self._live = live  # In live play the best file counts, so a copy replaces nothing.
+
+    def remark(self, valid: Valid, placed: Placement, outcome: str) -> str:
+        """Call it for each hand-in, in order."""
+        if self._live or outcome != "on time":
+            return ""
+        replaced = self._counted.get(placed.codename, valid.digest)
+        self._counted[placed.codename] = valid.digest
+        if not (valid.in_order and placed.is_copy) or replaced == valid.digest:
+            return ""
+        return (
+            "This copy of an older file was handed in later, so it replaces another file of this"
+            " group."
+        )
 
 
 def valid_files(

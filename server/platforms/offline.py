@@ -114,6 +114,7 @@ class _Ledger:
         self.setting = setting
         self.keep_values = keep_values
         self.grouping = Grouping()
+        self.reverts = intake.Reverts({}, live=setting.terms.public is not None)
         self.groups: dict[str, _Group] = {}
         self.senders: list[Member] = []
         self.seen: dict[tuple[str, str, float | None], str] = {}
@@ -149,7 +150,8 @@ class _Ledger:
         if earlier is None:
             self._keep(group, upload, valid)
         outcome = intake.outcome(is_new=earlier is None, late=upload.status is Status.LATE)
-        return intake.line(handin, placed.codename, outcome, placed.remark, *valid.prediction.notes)
+        remarks = (placed.remark, self.reverts.remark(valid, placed, outcome))
+        return intake.line(handin, placed.codename, outcome, *remarks, *valid.prediction.notes)
 
     def standings(self) -> dict[str, Standing]:
         """By codename."""

@@ -4,10 +4,12 @@ import io
 
 import pytest
 from sklearn.metrics import log_loss
+from sqlalchemy import select, update
 
 from server.groups import changes, enrolment
+from server.store import tables
 from tests.harness import gradescope_zip, guess, labels, npy
-from tests.server.term import iso
+from tests.server.term import canvas_zip, iso
 
 Y = labels()
 WEAK = guess(Y, 0.2)
@@ -90,3 +92,65 @@ def test_a_student_in_two_groups_is_flagged(term):
     term.add()
     bring(term, ("Aa", 1, "otter", WEAK), ("Aa", 2, "heron", STRONG))
     assert term.overview().flags[0].codenames == ["otter", "heron"]
+
+
+@pytest.mark.parametrize("kept", [[], [("Dd Four", 1, "otter", WEAK)]], ids=["alone", "grown"])
+def test_a_new_hand_in_stays_with_its_name_though_another_group_has_the_file(term, kept):
+    term.add()
+    bring(term, ("Dd Four", 1, "otter", WEAK))
+    term.upload("lynx", STRONG, members="Dd Four")
+    line = bring(term, *kept, ("Dd Four", 2, "otter", STRONG))[-1]
+    assert (line.codename, line.outcome) == ("otter", "on time")
+    assert ("Dd Four", "otter", loss(STRONG)) in grades(term)
+
+
+def test_a_rosters_group_takes_its_members_hand_ins_under_any_name(term):
+    term.add(enrolment="invite")
+    term.do(enrolment.enrol_roster, b"name,group\nAa,1\nBb,1\n")
+    bring(term, ("Aa", 1, "otter", WEAK), ("Bb", 2, "heron", STRONG))
+    assert grades(term) == [("Aa", "otter", loss(STRONG)), ("Bb", "otter", loss(STRONG))]
+
+
+def from_canvas(term, *files):
+    """One student hands these in as pred_otter.npy. Returns the report's lines."""
+    term.wait(1)
+    handins = [(0, False, "pred_otter.npy", npy(values)) for values in files]
+    return term.import_file(canvas_zip(io.BytesIO(), handins)).lines
+
+
+def forget_the_numbers(term):
+    """Leave the fingerprints as format 0001 stored them."""
+    with term.course.write() as connection:
+        for numbered in connection.scalars(select(tables.imported.c.fingerprint)).all():
+            row = update(tables.imported).filter_by(fingerprint=numbered)
+            connection.execute(row.values(fingerprint=numbered.rpartition(":")[0]))
+
+
+def test_a_copy_that_format_0001_may_have_seen_changes_nothing_and_says_so(term):
+    term.add()
+    from_canvas(term, WEAK, STRONG)
+    forget_the_numbers(term)
+    assert [line.detail for line in from_canvas(term, WEAK, STRONG)] == ["", ""]
+    lines = from_canvas(term, WEAK, STRONG, WEAK)
+    assert [line.outcome for line in lines] == ["unchanged"] * 3
+    assert ["another upload counts" in line.detail for line in lines] == [False, False, True]
+    assert grades(term) == [("student0", "otter", loss(STRONG))]
+
+
+def test_a_copy_that_format_0001_cannot_have_seen_counts(term):
+    term.add()
+    from_canvas(term, WEAK)
+    forget_the_numbers(term)
+    for outcome in ("on time", "unchanged"):
+        lines = from_canvas(term, WEAK, STRONG, WEAK)
+        assert [line.outcome for line in lines] == ["unchanged", outcome, outcome]
+        assert grades(term) == [("student0", "otter", loss(WEAK))]
+
+
+def test_an_older_canvas_export_does_not_displace_a_newer_file(term):
+    term.add()
+    term.import_file(npy(STRONG), "ann_1_11_pred_otter-1.npy")
+    term.wait(1)
+    [line] = term.import_file(npy(WEAK), "ann_1_10_pred_otter.npy").lines
+    assert "Another upload of this group counts" in line.detail
+    assert grades(term) == [("ann", "otter", loss(STRONG))]

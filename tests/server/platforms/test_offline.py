@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given, note, settings
 from hypothesis import strategies as st
 from sklearn.metrics import log_loss
 
@@ -35,6 +35,7 @@ handins = st.tuples(
     st.sampled_from(NAMES),
     st.sampled_from([*FILES, *FILES, BAD]),
 )
+junk = handins.map(lambda handin: (*handin[:3], BAD))
 
 
 def canvas(path, handins):
@@ -74,11 +75,11 @@ def install(term, parent, feedback="sealed", *, usage=False):
     return folder
 
 
-def agree(term, folder, export):
+def agree(term, folder, export, arranged=list):
     """Import the export, and check the result against offline scoring. Returns the grades."""
     scored = offline.score(folder, [export], None, now=term.now)
     imported = term.do(imports.from_path, export)
-    assert scored.grades == term.grades()
+    assert arranged(scored.grades) == arranged(term.grades())
     assert scored.board.entries == term.preview().entries
     return scored, imported
 
@@ -127,6 +128,61 @@ def test_they_agree_when_the_import_was_stopped_halfway_and_run_again(
     agree(term, folder, export)
 
 
+@sqlite_only
+@pytest.mark.parametrize("layout", [canvas, gradescope, moodle, plain])
+@settings(derandomize=True, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck))
+@given(
+    stages=st.lists(st.lists(handins | junk, min_size=1, max_size=3), min_size=2, max_size=4),
+    feedback=st.sampled_from(["sealed", "sealed", "live", "ladder"]),
+)
+def test_they_agree_on_an_export_that_grows_between_imports(
+    term, tmp_path, layout, stages, feedback
+):
+    folder = install(term, tmp_path, feedback)
+    # A student's file with a codename hides one without, which the server has taken by then. So
+    # here those without come from students of their own.
+    sent = [
+        (who if name.startswith("pred_") else [n + 4 for n in who], hours, name, data)
+        for who, hours, name, data in itertools.chain(*stages)
+    ]
+    # What an export adds comes last in its order: by time on Gradescope, by student on Moodle.
+    if layout is gradescope:
+        sent.sort(key=lambda handin: handin[1])
+        # The same file from the same students at the same instant would be one hand-in.
+        sent = [(who, hours + n / 60, *rest) for n, (who, hours, *rest) in enumerate(sent)]
+    if layout is moodle:
+        sent.sort(key=lambda handin: handin[0])
+    note([(*handin[:3], [*FILES, BAD].index(handin[3])) for handin in sent])
+    for count in itertools.accumulate(map(len, stages)):
+        term.wait(1)
+        # A group lists first the member who was there first, even with only a junk file.
+        export = layout(folder / f"{count}.zip", sent[:count])
+        agree(term, folder, export, arranged=lambda rows: sorted(rows, key=repr))
+
+
+@sqlite_only
+@settings(derandomize=True, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck))
+@given(
+    sent=st.lists(st.tuples(st.booleans(), st.sampled_from(FILES)), min_size=2, max_size=5),
+    data=st.data(),
+)
+def test_canvas_exports_count_the_same_file_in_any_order(term, tmp_path, sent, data):
+    folder = install(term, tmp_path)
+    sent.sort(key=lambda handin: handin[0])  # The late ones come last.
+    exports = []
+    for number, (late, content) in enumerate(sent, 10):
+        name = f"ann{'_LATE' if late else ''}_1_{number}_pred_otter.npy"
+        exports.append(folder / name)
+        exports[-1].write_bytes(content)
+    shuffled = data.draw(st.permutations(exports))
+    for export in shuffled:
+        term.wait(1)
+        term.do(imports.from_path, export)
+    in_order = offline.score(folder, exports, None, now=term.now)
+    assert offline.score(folder, shuffled, None, now=term.now).grades == in_order.grades
+    assert term.grades() == in_order.grades
+
+
 def scores(scored):
     return [(row["status"], row["score"]) for row in scored.grades]
 
@@ -167,3 +223,36 @@ def test_scoring_two_exports_agrees_with_importing_one_after_the_other(term, tmp
     scored = offline.score(folder, exports, None, now=term.now)
     assert scored.grades == term.grades()
     assert scores(scored) == [("on time", pytest.approx(log_loss(Y, VALUES[1])))]
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        [(0, False, "pred_otter.npy", A), (0, False, "pred_heron.npy", B)],
+        [(1, False, "pred_otter.npy", A), (0, False, "pred_otter.npy", A)],
+    ],
+    ids=["two codenames", "a partner's group"],
+)
+def test_a_junk_file_in_an_earlier_export_changes_no_group(term, tmp_path, added):
+    folder = install(term, tmp_path)
+    sent = [(0, False, "pred_otter.npy", BAD)]
+    agree(term, folder, canvas_zip(tmp_path / "1.zip", sent))
+    scored, _ = agree(term, folder, canvas_zip(tmp_path / "2.zip", sent + added))
+    assert len(scored.grades) == 2
+
+
+@pytest.mark.parametrize("staged", [False, True])
+@pytest.mark.parametrize("feedback", ["sealed", "live"])
+def test_a_partners_old_copy_that_replaces_a_file_says_so(term, tmp_path, feedback, staged):
+    folder = install(term, tmp_path, feedback)
+    sent = [
+        (0, False, "pred_otter.npy", A),
+        (0, False, "pred_otter-1.npy", B),
+        (1, False, "pred_otter.npy", A),
+        (2, False, "pred_otter.npy", A),
+    ]
+    if staged:
+        agree(term, folder, canvas_zip(tmp_path / "1.zip", sent[:2]))
+    for report in agree(term, folder, canvas_zip(tmp_path / "2.zip", sent)):
+        said = ["replaces another file" in line.detail for line in report.lines]
+        assert said == [False, False, feedback == "sealed", False]
