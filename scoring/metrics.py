@@ -3,7 +3,8 @@
 A formula takes the labels `y` as (1, rows), predictions `p` as (files, rows) or, for multiclass
 probabilities, (files, rows, classes), and sets of weights `w`. It returns (files, sets), all
 finite. Scores, intervals and the Ladder call it with different weights. To add a metric, write
-its formula and give it a line in METRICS.
+its formula and give it a line in METRICS. If it only depends on the mean of a loss for each row,
+name that loss too, so that comparisons can see past wild predictions.
 """
 
 from collections.abc import Callable
@@ -29,6 +30,8 @@ class Metric:
     higher_is_better: bool = False
     binary_only: bool = False
     from_means: bool = True  # False if the formula needs `w.spelled_out()`, which is slower
+    # Each row's loss as (files, rows), never negative, if a lower mean is always a better score.
+    losses: Callable[[Floats, Floats], Floats] | None = None
 
     def under(self, weights: Weights, y: Floats, predictions: Floats) -> Floats:
         """The score of each of several predictions under each set of weights."""
@@ -38,21 +41,31 @@ class Metric:
         return float(self.under(Equal(len(y)), y, prediction[None])[0, 0])
 
 
-def _log_loss(y: Floats, p: Floats, w: Weights) -> Floats:
+def _log_losses(y: Floats, p: Floats) -> Floats:
     if p.ndim == 2:
         given = p - (1 - y)  # Up to its sign, this is the probability given to the true class.
         np.abs(given, out=given)
     else:
         given = np.take_along_axis(p, y.astype(np.intp)[..., None], axis=2)[..., 0]
     given.clip(EPS, 1 - EPS, out=given)
-    return -w.mean(np.log(given, out=given))
+    np.log(given, out=given)
+    return np.negative(given, out=given)
 
 
-def _brier(y: Floats, p: Floats, w: Weights) -> Floats:
+def _squared_errors(y: Floats, p: Floats) -> Floats:
     if p.ndim == 2:
-        return _mse(y, p, w)
+        return np.square(p - y)
     errors = p - (y[..., None] == np.arange(p.shape[2]))
-    return w.mean(np.einsum("frk,frk->fr", errors, errors))
+    summed: Floats = np.einsum("frk,frk->fr", errors, errors)
+    return summed
+
+
+def _absolute_errors(y: Floats, p: Floats) -> Floats:
+    return np.abs(p - y)
+
+
+def _log_loss(y: Floats, p: Floats, w: Weights) -> Floats:
+    return w.mean(_log_losses(y, p))
 
 
 def _roc_auc(y: Floats, p: Floats, w: Weights) -> Floats:
@@ -109,7 +122,7 @@ def _f1_macro(y: Floats, p: Floats, w: Weights) -> Floats:
 
 
 def _mse(y: Floats, p: Floats, w: Weights) -> Floats:
-    return w.mean(np.square(p - y))
+    return w.mean(_squared_errors(y, p))
 
 
 def _rmse(y: Floats, p: Floats, w: Weights) -> Floats:
@@ -117,7 +130,7 @@ def _rmse(y: Floats, p: Floats, w: Weights) -> Floats:
 
 
 def _mae(y: Floats, p: Floats, w: Weights) -> Floats:
-    return w.mean(np.abs(p - y))
+    return w.mean(_absolute_errors(y, p))
 
 
 def _r2(y: Floats, p: Floats, w: Weights) -> Floats:
@@ -141,8 +154,8 @@ def _ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("log_loss", "log loss", "probabilities", _log_loss),
-        Metric("brier", "Brier score", "probabilities", _brier),
+        Metric("log_loss", "log loss", "probabilities", _log_loss, losses=_log_losses),
+        Metric("brier", "Brier score", "probabilities", _mse, losses=_squared_errors),
         Metric(
             "roc_auc",
             "ROC AUC",
@@ -155,9 +168,9 @@ METRICS = {
         Metric("accuracy", "accuracy", "classes", _accuracy, higher_is_better=True),
         Metric("f1", "F1", "classes", _f1, higher_is_better=True, binary_only=True),
         Metric("f1_macro", "macro F1", "classes", _f1_macro, higher_is_better=True),
-        Metric("mse", "mean squared error", "values", _mse),
-        Metric("rmse", "root mean squared error", "values", _rmse),
-        Metric("mae", "mean absolute error", "values", _mae),
-        Metric("r2", "R²", "values", _r2, higher_is_better=True),
+        Metric("mse", "mean squared error", "values", _mse, losses=_squared_errors),
+        Metric("rmse", "root mean squared error", "values", _rmse, losses=_squared_errors),
+        Metric("mae", "mean absolute error", "values", _mae, losses=_absolute_errors),
+        Metric("r2", "R²", "values", _r2, higher_is_better=True, losses=_squared_errors),
     )
 }

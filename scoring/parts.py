@@ -1,8 +1,11 @@
 """The rows of a test set that a score rests on: all of them, the public or the private ones."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
+from scoring import rounding
 from scoring.metrics import Floats
 from scoring.refusal import Refusal
 from scoring.task import Labels
@@ -35,9 +38,33 @@ class Part:
         """This part's rows of a prediction for the whole test set."""
         return values if self._index is None else values.take(self._index, axis=0)
 
+    @cached_property
+    def perfect(self) -> Floats:
+        """The prediction for these rows that has no error."""
+        if self.task.columns == 1:
+            return self.y
+        one_hot: Floats = np.eye(self.task.columns)[self.y.astype(np.intp)]
+        return one_hot
+
+    @cached_property
+    def tolerance(self) -> Floats:
+        """How far rounding may move each number of the perfect prediction."""
+        if self.metric.takes == "values":
+            return rounding.tolerance(self.y)
+        return np.broadcast_to(rounding.SINGLE, self.perfect.shape)
+
+    def is_perfect(self, values: Floats) -> bool:
+        """Whether a prediction for the whole test set has only rounding error on these rows."""
+        return self.scored(values) is self.perfect
+
+    def scored(self, values: Floats) -> Floats:
+        """The rows as they are scored. A prediction with only rounding error counts as perfect."""
+        own = self.select(values)
+        return self.perfect if rounding.alike(own, self.perfect, self.tolerance) else own
+
     def score(self, values: Floats) -> float:
         """The exact score on this part of a prediction for the whole test set."""
-        return self.metric.score(self.y, self.select(values))
+        return self.metric.score(self.y, self.scored(values))
 
     def bundles(self, at_most: int, seed: int) -> Indices:
         """Each row's unit, after dealing the units at random into at most so many bundles.

@@ -45,7 +45,7 @@ class Table:
         self.totals: Floats = table @ np.bincount(units).astype(np.float64)
 
     def mean(self, x: NDArray[Any]) -> Floats:
-        return _unit_sums(x, self.units) @ self.table.T / self.totals
+        return unit_sums(x, self.units) @ self.table.T / self.totals
 
     def spelled_out(self) -> tuple[Floats, Indices]:
         return self.table, self.units
@@ -59,7 +59,7 @@ class LeftOut:
         self.totals = len(units) - np.bincount(units)
 
     def mean(self, x: NDArray[Any]) -> Floats:
-        sums = _unit_sums(x, self.units)
+        sums = unit_sums(x, self.units)
         others: Floats = sums.sum(axis=1, keepdims=True) - sums
         return others / self.totals
 
@@ -67,5 +67,6 @@ class LeftOut:
         return 1 - np.eye(len(self.totals)), self.units
 
 
-def _unit_sums(x: NDArray[Any], units: Indices) -> Floats:
+def unit_sums(x: NDArray[Any], units: Indices) -> Floats:
+    """(lines, rows) in, (lines, units) out."""
     return np.array([np.bincount(units, line) for line in x], dtype=np.float64)
