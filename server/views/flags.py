@@ -6,12 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from scoring import rounding
+from scoring.metrics import Floats
 from server.challenges.challenge import Challenge
 from server.groups import groups, memberships
 from server.groups.groups import Group
 from server.people.members import Directory, Member
 from server.publications import snapshots
 from server.uploads import records
+from server.uploads.upload import Upload
 
 # So many codenames from one address in so short a time are more likely a script than a hall.
 BURST = 8
@@ -33,7 +36,7 @@ def find_flags(connection: Connection, challenge: Challenge, now: float) -> list
     scored = [group for group in shown if group.id in counted]
     held = records.count_by_group(connection, challenge, records.IS_HELD)
     flags = [
-        *_copies((counted[group.id].values_digest, group) for group in scored),
+        *_copies(connection, challenge, scored, counted),
         *_bursts(shown),
         *_shared_members(shown, memberships.by_group(connection, challenge)),
         _flag(
@@ -70,9 +73,40 @@ def _sharing(pairs: Iterable[tuple[str, Group]]) -> dict[str, list[Group]]:
     return {value: same for value, same in found.items() if len(same) > 1}
 
 
-def _copies(digests: Iterable[tuple[str, Group]]) -> Iterator[Flag]:
-    for alike in _sharing(digests).values():
-        yield _flag(f"{len(alike)} groups have identical predictions.", alike)
+def _copies(
+    connection: Connection,
+    challenge: Challenge,
+    scored: Sequence[Group],
+    counted: Mapping[str, Upload],
+) -> Iterator[Flag]:
+    for suspects in _sharing((counted[g.id].values_digest, g) for g in scored).values():
+        # Each distinct file is read once, since a whole class may hand in the same sample.
+        files = {counted[group.id].digest: counted[group.id].id for group in suspects}
+        read = {file: records.read_values(connection, challenge, i) for file, i in files.items()}
+        originals = _originals(challenge, read)
+        traced = ((originals.get(counted[group.id].digest), group) for group in suspects)
+        for alike in _sharing((file, group) for file, group in traced if file).values():
+            yield _flag(f"{len(alike)} groups have identical predictions.", alike)
+
+
+def _originals(challenge: Challenge, files: Mapping[str, Floats | None]) -> dict[str, str]:
+    """For files that agree in single precision, the first one with the same values as each.
+
+    Single precision blurs values that are tiny, huge or far from 0, so they are compared in full.
+    Perfect files are left out: there is only one right answer, so sharing it shows no copying.
+    """
+    originals: dict[str, str] = {}
+    distinct: dict[str, Floats] = {}
+    for file, values in files.items():
+        if values is None:
+            # An old file that cannot be read has only its digest to go by.
+            originals[file] = next(iter(files))
+        elif not all(part.is_perfect(values) for part in challenge.parts.values()):
+            allowed = rounding.tolerance(values)
+            same = (first for first in distinct if rounding.alike(values, distinct[first], allowed))
+            originals[file] = next(same, file)
+            distinct.setdefault(originals[file], values)
+    return originals
 
 
 def _bursts(shown: Sequence[Group]) -> Iterator[Flag]:
