@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from scoring import rounding, wild
 from scoring.metrics import Floats
 from scoring.parts import Part
-from scoring.weights import LeftOut
+from scoring.weights import LeftOut, unit_sums
 
 STANDARD_ERRORS = 2  # The paper's 1 still lets a climber overfit the public rows.
 BUNDLES = 100  # A metric that is not a mean is computed afresh for each bundle that is left out.
@@ -21,7 +22,39 @@ def released(part: Part, new: Floats, best: Floats) -> bool:
         # Such scores move in whole rows: 4 lucky changes out of 4 are 2 standard errors, yet come
         # 1 time in 16. So one row's worth is set aside, as in McNemar's test.
         gain -= 1 / part.rows
-    return gain > 0 and gain > STANDARD_ERRORS * standard_error(part, new, best)
+    if gain <= 0:
+        return False
+    if part.metric.losses is None:
+        return gain > STANDARD_ERRORS * standard_error(part, new, best)
+    pair = np.array([part.scored(new), part.scored(best)])
+    if part.metric.takes == "values" and rounding.alike(pair[0], pair[1], part.tolerance):
+        return False
+    return _loses_clearly_less(part, part.metric.losses(part.y[None], pair))
+
+
+def _loses_clearly_less(part: Part, losses: Floats) -> bool:
+    """`losses` has each row's loss for the new upload, and then for the best one."""
+    new, best = unit_sums(losses, part.units)
+    gains = best - new
+    gain = float(gains.sum())
+    rounding_error = rounding.SINGLE * float(new.sum())
+    if gain <= rounding_error:
+        return False
+    if gain > STANDARD_ERRORS * _error_of_sum(part, gains):
+        return True
+    if wild.capped_bound(gains[None], np.array([STANDARD_ERRORS]))[0] > rounding_error:
+        return True
+    # What is left may be the same model with a wild value repaired. It must not be ruled by wild
+    # values itself, or a group could shrink a planted one for release after release.
+    margin = STANDARD_ERRORS * _error_of_sum(part, new)
+    is_steady = margin <= float(new.sum())
+    # Two uploads this steady would pass the t-test with this gain, however they were correlated.
+    return is_steady and gain > 2 * margin
+
+
+def _error_of_sum(part: Part, by_unit: Floats) -> float:
+    means_left_out = (by_unit.sum() - by_unit) / (part.rows - np.bincount(part.units))
+    return part.rows * _jackknife(means_left_out)
 
 
 def standard_error(part: Part, one: Floats, other: Floats) -> float:
@@ -30,9 +63,13 @@ def standard_error(part: Part, one: Floats, other: Floats) -> float:
     For a mean loss without clusters, this is exactly the standard error of the paired t-test.
     """
     units = part.units if part.metric.from_means else part.bundles(BUNDLES, seed=0)
-    pair = np.array([part.select(one), part.select(other)])
+    pair = np.array([part.scored(one), part.scored(other)])
     scores = part.metric.under(LeftOut(units), part.y, pair)
-    differences = scores[0] - scores[1]
-    differences -= differences.mean()
-    scale = float(np.abs(differences).max()) or 1.0  # Unscaled squares could overflow.
-    return scale * float(np.sqrt((len(differences) - 1) * np.square(differences / scale).mean()))
+    return _jackknife(scores[0] - scores[1])
+
+
+def _jackknife(left_out: Floats) -> float:
+    """The standard error of an estimate, from its value with each unit left out."""
+    centred = left_out - left_out.mean()
+    scale = float(np.abs(centred).max()) or 1.0  # Unscaled squares could overflow.
+    return scale * float(np.sqrt((len(centred) - 1) * np.square(centred / scale).mean()))
