@@ -1,15 +1,56 @@
 """95% intervals for scores and ranks, from one set of resamples that all groups share."""
 
+import math
 import zlib
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from scoring import rounding, wild
+from scoring.board import shown
 from scoring.parts import Part
 from scoring.weights import Floats, Indices, Table
 
 DRAWS = 1000
 BUNDLES = 2000  # With this many, bundling moves an interval less than the luck of the draws does.
-FEWEST_UNITS = 6  # Winning on each of 5 rows happens by chance more than 1 time in 20.
+NORMAL = 1.96  # A 95% interval reaches so many standard errors each way.
+MANY_UNITS = 16  # With fewer, plain percentiles give intervals that are far too narrow.
+PEAKS = 16  # With more wild values than this, the plain test sees them.
+RULING = 0.85  # Units that make up this share of a standard error rule it.
+ALONE = 10  # A loss this many times anyone else's worst stands alone.
+UNSTEADY = 2  # A score with this many times another's spread rules the error of their difference.
+
+
+@dataclass(frozen=True)
+class Losses:
+    """For a metric with a loss for each row, what each group lost on each unit of the resamples."""
+
+    by_unit: Floats  # A group with only a stored score has NaN.
+    ordinary: float  # A row costs this much on average when the mean label is predicted.
+
+    @cached_property
+    def worst(self) -> Floats:
+        """Each group's largest loss on one unit, or an ordinary loss if that is more."""
+        worst: Floats = np.fmax(self.by_unit.max(axis=1), self.ordinary)
+        return worst
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The least by which each group plausibly trails, and leads, each other one.
+
+    Line j holds for all of group j's rivals at once. A number above 0 tells two groups apart.
+    """
+
+    trails: Floats
+    leads: Floats
+
+    def rank_intervals(self) -> tuple[Indices, Indices]:
+        """Each group's best and worst plausible rank."""
+        best = 1 + np.count_nonzero(self.trails > 0, axis=1)
+        worst = len(self.leads) - np.count_nonzero(self.leads > 0, axis=1)
+        return best, worst
 
 
 def resamples(part: Part) -> Table:
@@ -25,34 +66,102 @@ def resamples(part: Part) -> Table:
     return Table(table, units)
 
 
-def percentiles(resampled: Floats) -> tuple[Floats, Floats]:
-    """The ends of the middle 95% of each line."""
+def percentiles(resampled: Floats, units: int) -> tuple[Floats, Floats]:
+    """The ends of the middle 95% of each line, or of more if there are few rows or clusters."""
     ordered = np.sort(resampled, axis=1)
     tail = DRAWS // 40
+    if units < MANY_UNITS:
+        # A few units understate their own spread, so the ends move out as far as Student's t.
+        reach = widened(np.array([NORMAL]), units)[0]
+        tail = max(1, round(DRAWS * math.erfc(reach / math.sqrt(2)) / 2))
     return ordered[:, tail - 1], ordered[:, -tail]
 
 
-def rank_intervals(losses: Floats, resampled: Floats, units: int) -> tuple[Indices, Indices]:
-    """Each group's best and worst plausible rank (Mogstad, Romano, Shaikh and Wilhelm, 2024).
+def compare(
+    scores: Floats, resampled: Floats, units: int, losses: Losses | None = None
+) -> Comparison:
+    """Compare all groups in pairs (Mogstad, Romano, Shaikh and Wilhelm, 2024).
 
-    `losses` are the shown scores, signed so that lower is better, and `resampled` has a line of
-    exact scores for each. `units` is the number of independent rows or clusters behind them.
+    `scores` are exact, and signed so that lower is better. `resampled` has a line for each.
+    `units` is the number of independent rows or clusters behind them.
     """
-    groups = len(losses)
-    best = np.ones(groups, dtype=np.intp)
-    worst = np.full(groups, groups)
-    if units < FEWEST_UNITS or groups < 2:
-        return best, worst
+    groups = len(scores)
+    if units < wild.FEWEST_UNITS or groups < 2:
+        return Comparison(np.zeros((groups, groups)), np.zeros((groups, groups)))
+    gaps = scores[:, None] - scores
+    # Scores that are shown as equal, or differ by rounding error, are never told apart.
+    seen = np.array([shown(score) for score in scores])
+    gaps[seen[:, None] == seen] = 0
+    gaps[np.abs(gaps) <= rounding.SINGLE * np.maximum.outer(np.abs(scores), np.abs(scores))] = 0
     spreads, noise = _standardised(resampled)
     errors = _paired_errors(spreads, noise)
-    critical = _widened(_critical_values(spreads, noise, errors), units)
-    for j in range(groups):
-        # Equal shown scores have no gap, so they are never told apart.
-        gaps = losses[j] - losses
-        margins = critical[j] * errors[j]
-        best[j] += np.count_nonzero(gaps > margins)
-        worst[j] -= np.count_nonzero(-gaps > margins)
-    return best, worst
+    critical = widened(_critical_values(spreads, noise, errors), units)
+    margins = critical[:, None] * errors
+    trails = gaps - margins
+    leads = -gaps - margins
+    if losses is not None:
+        least = _past_wild_values(gaps, errors, critical, losses)
+        daylight = np.where(gaps > 0, _daylight(resampled, spreads, units), 0.0)
+        trails = np.maximum.reduce([trails, least, daylight])
+        leads = np.maximum(leads, least.T)
+    # The winner's rank interval must not hold a place behind a group that surely trails it.
+    first = seen == seen.min()
+    leads[first] = np.maximum(leads[first], trails.T[first])
+    return Comparison(trails, leads)
+
+
+def sure_share(losses: Losses, worse: int, better: Indices, critical: Floats) -> Floats:
+    """The share of its gap to each better one that a group keeps even if wild values were luck."""
+    rivals = losses.by_unit[better]
+    gaps = losses.by_unit[worse] - rivals
+    bounds = wild.capped_bound(gaps, critical)
+    # If others have such values too, anyone might, and a rival without one may only be lucky.
+    if losses.worst[worse] > ALONE * np.delete(losses.worst, worse).max():
+        bounds = np.maximum(bounds, wild.discounted_bound(gaps, critical, losses.worst[better]))
+    is_sure = bounds > rounding.SINGLE * rivals.sum(axis=1)
+    return np.where(is_sure, bounds, 0.0) / _nonzero(gaps.sum(axis=1))
+
+
+def _daylight(resampled: Floats, spreads: Floats, units: int) -> Floats:
+    """How far each score interval lies on the worse side of each much steadier group's.
+
+    Such a comparison rests on the unsteady group's own luck, however many rivals there are, so
+    its best rank needs no allowance for their number.
+    """
+    lows, highs = percentiles(resampled, units)
+    return np.where(spreads[:, None] > UNSTEADY * spreads, lows[:, None] - highs, 0.0)
+
+
+def _past_wild_values(gaps: Floats, errors: Floats, critical: Floats, losses: Losses) -> Floats:
+    """The least by which each group trails each other one whose lead its wild values blur."""
+    least = np.zeros_like(gaps)
+    totals = losses.by_unit.sum(axis=1)
+    excess = losses.by_unit - np.fmin.reduce(losses.by_unit)
+    peak_units = excess.argpartition(-min(PEAKS, excess.shape[1]), axis=1)[:, -PEAKS:]
+    peaks = np.take_along_axis(excess, peak_units, axis=1)
+    for j, own in enumerate(excess):
+        strict = np.maximum(critical[j], critical)
+        undecided = (gaps[j] > 0) & (gaps[j] <= strict * errors[j]) & (totals[j] > totals)
+        better = np.flatnonzero(undecided)
+        # Two quick checks save most of the time. The group's own peaks must rule the error, and
+        # its gap must outweigh the rival's peaks, which no cap takes out of the error.
+        behind = totals[j] - totals[better]
+        lost = _norms(peaks[j] - excess[np.ix_(better, peak_units[j])], behind)
+        won = _norms(peaks[better] - own[peak_units[better]], behind)
+        # R² also moves with the labels' variance, which can make its error exceed a wild gap.
+        is_ruled = lost > RULING * np.minimum(errors[j, better] / gaps[j, better], 1)
+        better = better[is_ruled & (strict[better] * won < 1)]
+        if len(better):
+            share = sure_share(losses, j, better, strict[better])
+            least[j, better] = share * gaps[j, better]
+    return least
+
+
+def _norms(lines: Floats, scales: Floats) -> Floats:
+    """The Euclidean length of each line's positive part, as a multiple of its scale."""
+    with np.errstate(over="ignore"):
+        norms: Floats = np.linalg.norm(lines.clip(min=0) / scales[:, None], axis=1)
+    return norms
 
 
 def _standardised(resampled: Floats) -> tuple[Floats, Floats]:
@@ -97,7 +206,7 @@ def _critical_values(spreads: Floats, noise: Floats, errors: Floats) -> Floats:
     return np.sort(largest, axis=1)[:, -(DRAWS // 20)].astype(np.float64)
 
 
-def _widened(z: Floats, units: int) -> Floats:
+def widened(z: Floats, units: int) -> Floats:
     """From normal quantiles to Student's t, since a few clusters understate their own spread."""
     df = units - 1
     t = z + (z**3 + z) / (4 * df) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * df**2)

@@ -6,10 +6,22 @@ from typing import Literal
 
 import numpy as np
 
+from scoring import wild
 from scoring.board import DIGITS, Baseline, Entry, places, shown
-from scoring.intervals import DRAWS, percentiles, rank_intervals, resamples
+from scoring.intervals import (
+    DRAWS,
+    NORMAL,
+    Comparison,
+    Losses,
+    compare,
+    percentiles,
+    resamples,
+    sure_share,
+    widened,
+)
 from scoring.metrics import Floats
 from scoring.parts import Part
+from scoring.weights import unit_sums
 
 BATCH = 2**20  # predicted numbers in memory at a time, or one file if that is larger
 
@@ -48,6 +60,18 @@ class Results:
     differences: dict[str, tuple[Difference, ...]]  # by group, for its private report
 
 
+@dataclass(frozen=True)
+class _Measured:
+    """The groups, and then the baselines. Scores are signed so that lower is better."""
+
+    everyone: Sequence[Contender]
+    units: int
+    sign: int
+    exact: Floats
+    resampled: Floats
+    losses: Losses | None
+
+
 def judge(
     part: Part,
     groups: Sequence[Contender],
@@ -58,11 +82,13 @@ def judge(
     everyone = [*groups, *baselines]
     count = len(groups)
     higher_is_better = part.metric.higher_is_better
-    exact, resampled = _scores(part, everyone, progress)
-    scores = [shown(score) for score in exact]
-    intervals = _score_intervals(everyone, scores, resampled)
-    losses = np.array(scores[:count]) * (-1 if higher_is_better else 1)
-    best, worst = rank_intervals(losses, resampled[:count], part.unit_count)
+    measured = _measure(part, everyone, progress)
+    scores = [shown(measured.sign * score) for score in measured.exact]
+    losses = measured.losses and replace(measured.losses, by_unit=measured.losses.by_unit[:count])
+    resampled = measured.resampled[:count]
+    comparison = compare(measured.exact[:count], resampled, part.unit_count, losses)
+    best, worst = comparison.rank_intervals()
+    intervals = _score_intervals(measured, comparison)
 
     ranked = places(scores[:count], higher_is_better=higher_is_better)
     entries = []
@@ -85,14 +111,14 @@ def judge(
         entries=tuple(entries),
         baselines=tuple(Baseline(everyone[i].name, scores[i], *intervals[i]) for i in references),
         optimism=_optimism(entries, higher_is_better=higher_is_better),
-        differences=_differences(everyone, count, rivals, scores, resampled),
+        differences=_differences(measured, comparison, rivals),
     )
 
 
-def _scores(
+def _measure(
     part: Part, everyone: Sequence[Contender], progress: Callable[[int], None] | None
-) -> tuple[list[float], Floats]:
-    """Each one's exact score, and its score on each resample."""
+) -> _Measured:
+    """Each one's exact score, its score on each resample, and its losses."""
     exact = np.empty(len(everyone))
     resampled = np.empty((len(everyone), DRAWS))
     readers = {}
@@ -108,56 +134,109 @@ def _scores(
             raise ValueError(f"{contender.name!r} has neither a prediction nor a stored score.")
 
     weights = resamples(part)
+    by_unit = np.full((len(everyone), weights.table.shape[1]), np.nan)
+    row_losses = part.metric.losses if part.unit_count >= wild.FEWEST_UNITS else None
     readable = list(readers)
     step = max(1, BATCH // (part.rows * part.task.columns))
     for start in range(0, len(readable), step):
         chosen = readable[start : start + step]
-        batch = np.array([part.select(readers[i]()) for i in chosen])
+        batch = np.array([part.scored(readers[i]()) for i in chosen])
         exact[chosen] = [part.metric.score(part.y, prediction) for prediction in batch]
         resampled[chosen] = part.metric.under(weights, part.y, batch)
+        if row_losses:
+            by_unit[chosen] = unit_sums(row_losses(part.y[None], batch), weights.units)
         if progress:
             progress(len(batch))
-    return exact.tolist(), resampled
+
+    losses = None
+    if row_losses and readers:
+        constant = np.broadcast_to(part.perfect.mean(axis=0), part.perfect.shape)
+        losses = Losses(by_unit, float(row_losses(part.y[None], constant[None]).mean()))
+    sign = -1 if part.metric.higher_is_better else 1
+    return _Measured(everyone, part.unit_count, sign, sign * exact, sign * resampled, losses)
 
 
 def _score_intervals(
-    everyone: Sequence[Contender], scores: list[float], resampled: Floats
+    measured: _Measured, comparison: Comparison
 ) -> list[tuple[float | None, float | None]]:
-    """The ends of each one's interval, widened where needed to hold its shown score."""
-    lows, highs = percentiles(resampled)
+    """The ends of each one's interval, stretched where needed to agree with scores and ranks."""
+    if measured.units < wild.FEWEST_UNITS:
+        return [(None, None)] * len(measured.everyone)
+    lows, highs = percentiles(measured.resampled, measured.units)
+    lows = np.minimum(lows, measured.exact)
+    highs = np.maximum(highs, measured.exact)
+    # Ranks allow for the luck of many comparisons, and score intervals do not. Daylight
+    # between two intervals would claim a difference that the rank intervals deny.
+    groups = len(comparison.trails)
+    told_apart = comparison.trails > 0
+    has_interval = np.array([one.read is not None for one in measured.everyone[:groups]], bool)
+    must_reach = np.where(has_interval & ~told_apart, highs[:groups], np.inf)
+    lows[:groups] = np.minimum(lows[:groups], must_reach.min(axis=1, initial=np.inf))
+    if measured.sign < 0:
+        lows, highs = -highs, -lows
     return [
-        (min(score, shown(low)), max(score, shown(high))) if contender.read else (None, None)
-        for contender, score, low, high in zip(everyone, scores, lows, highs, strict=True)
+        (shown(low), shown(high)) if contender.read else (None, None)
+        for contender, low, high in zip(measured.everyone, lows, highs, strict=True)
     ]
 
 
 def _differences(
-    everyone: Sequence[Contender],
-    groups: int,
-    rivals: list[int],
-    scores: list[float],
-    resampled: Floats,
+    measured: _Measured, comparison: Comparison, rivals: list[int]
 ) -> dict[str, tuple[Difference, ...]]:
-    """Each group against each rival. The lists have the groups first, then the baselines."""
-    found: dict[str, tuple[Difference, ...]] = {group.name: () for group in everyone[:groups]}
+    """Each group against each rival, which is a baseline or the winner."""
+    count = len(comparison.trails)
+    groups = measured.everyone[:count]
+    found: dict[str, tuple[Difference, ...]] = {group.name: () for group in groups}
+    if measured.units < wild.FEWEST_UNITS:
+        return found
     for k in rivals:
-        kind: Literal["baseline", "winner"] = "winner" if k < groups else "baseline"
-        lows, highs = percentiles(resampled[:groups] - resampled[k])
+        kind: Literal["baseline", "winner"] = "winner" if k < count else "baseline"
+        paired = measured.resampled[:count] - measured.resampled[k]
+        lows, highs = percentiles(paired, measured.units)
         for j, (low, high) in enumerate(zip(lows.tolist(), highs.tolist(), strict=True)):
-            if j == k or everyone[j].read is None:
+            if j == k or groups[j].read is None:
                 continue
-            # Five digits of a small difference would give away further digits of the scores.
-            decimals = _shown_decimals(max(abs(scores[j]), abs(scores[k])))
-            value = _rounded(scores[j] - scores[k], decimals)
-            difference = Difference(
-                against=everyone[k].name,
-                kind=kind,
-                value=value,
-                low=min(_rounded(low, decimals), value),
-                high=max(_rounded(high, decimals), value),
-            )
-            found[everyone[j].name] += (difference,)
+            if kind == "winner":
+                least = float(comparison.trails[j, k])
+                if (comparison.trails[j] <= 0).all():
+                    low = min(low, 0.0)  # The board says that this group could be first.
+            else:
+                least = _least_behind(measured, j, k) if low <= 0 else 0.0
+            if low <= 0 < least:
+                low = least  # Many resamples miss a wild row, and so understate the gap.
+            ends = _as_shown(measured, j, k, low, high, told_apart=least > 0)
+            found[groups[j].name] += (Difference(measured.everyone[k].name, kind, *ends),)
     return found
+
+
+def _least_behind(measured: _Measured, j: int, k: int) -> float:
+    """The least by which a group trails a baseline even if its wild values were luck, or 0."""
+    gap = shown(measured.exact[j]) - shown(measured.exact[k])
+    if measured.losses is None or gap <= 0 or measured.everyone[k].read is None:
+        return 0.0
+    critical = widened(np.array([NORMAL]), measured.units)
+    return gap * float(sure_share(measured.losses, j, np.array([k]), critical)[0])
+
+
+def _as_shown(
+    measured: _Measured, j: int, k: int, low: float, high: float, *, told_apart: bool
+) -> tuple[float, float, float]:
+    """A difference and the ends of its interval, rounded and in the metric's own direction."""
+    own = shown(measured.exact[j])
+    other = shown(measured.exact[k])
+    # Five digits of a small difference would give away further digits of the scores.
+    decimals = _shown_decimals(max(abs(own), abs(other)))
+    value = _rounded(own - other, decimals)
+    high = max(_rounded(high, decimals), value)
+    if told_apart and _rounded(low, decimals) <= 0:
+        # Rounding must not turn "worse" into "too close to tell". Beside a wild score, the near
+        # end needs the decimals that a score at that end would have.
+        decimals = _shown_decimals(max(abs(other + low), abs(other)))
+        low = max(low, 10.0**-decimals)
+    low = min(_rounded(low, decimals), value)
+    if measured.sign < 0:
+        return 0.0 - value, 0.0 - high, 0.0 - low  # Plain negation would give -0.0.
+    return value, low, high
 
 
 def _shown_decimals(score: float) -> int:

@@ -33,6 +33,8 @@ SEQUELS = [
     "live uploads are told their scores",
     "the instructor changes things",
 ]
+# Release 0001 previewed a star for a group whose interval lay wholly above the winner's.
+CORRECTED = ".json.entries[3].score_low was 0.32943, and is 0.32744"
 
 
 class Stored:
@@ -177,7 +179,8 @@ def test_an_unused_sign_in_link_works_once(stored, own):
 @pytest.mark.parametrize("sequel", SEQUELS)
 def test_the_term_goes_on_as_it_did_with_the_release(stored, own, sequel):
     recorded = replay.read_recording(stored.folder, "sequels")[sequel]
-    expect_none(replay.replay_sequel(own.start(), stored.keys, recorded))
+    found = replay.replay_sequel(own.start(), stored.keys, recorded)
+    expect_none(difference for difference in found if not difference.endswith(CORRECTED))
 
 
 @SLOW

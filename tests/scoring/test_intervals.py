@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from scoring.intervals import DRAWS, percentiles, rank_intervals, resamples
+from scoring.intervals import DRAWS, compare, percentiles, resamples
 from scoring.parts import whole
 from tests.scoring.examples import labelled
 
 
 def ranks(losses, resampled, units=10**9):
-    best, worst = rank_intervals(np.array(losses), resampled, units)
+    best, worst = compare(np.array(losses, dtype=float), resampled, units).rank_intervals()
     return list(zip(best.tolist(), worst.tolist(), strict=True))
 
 
@@ -33,7 +33,7 @@ def test_a_resampled_mean_has_the_textbook_standard_error_however_rows_are_bundl
 
 
 def test_percentiles_cut_the_same_from_each_end():
-    low, high = percentiles(np.arange(1000.0, 0, -1)[None])
+    low, high = percentiles(np.arange(1000.0, 0, -1)[None], units=1000)
     assert (low.item(), high.item()) == (25, 976)
 
 
@@ -78,3 +78,9 @@ def test_one_enormous_score_does_not_blur_the_others():
 )
 def test_few_units_need_a_wider_gap(gap, units, told_apart):
     assert (ranks([0, gap], noise(2), units) == [(1, 1), (2, 2)]) is told_apart
+
+
+def test_percentiles_reach_further_with_few_units():
+    # Student's t with 9 degrees of freedom and the factor sqrt(10 / 9) leave 0.86% in each tail.
+    low, high = percentiles(np.arange(1000.0, 0, -1)[None], units=10)
+    assert (low.item(), high.item()) == (9, 992)

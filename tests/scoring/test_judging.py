@@ -52,13 +52,16 @@ def test_clearly_different_groups_get_exact_ranks_and_identical_files_share_thei
 
 @every_metric
 @pytest.mark.parametrize("rows", [1, 2, 3])
-def test_a_tiny_test_set_tells_nobody_apart(name, classes, rows):
+def test_a_tiny_test_set_tells_nobody_apart_and_claims_no_precision(name, classes, rows):
     rng = np.random.default_rng(0)
     labels = draw_labels(name, classes, rows, rng)
     groups = contenders(a=predict(labels, 0.1, rng), b=predict(labels, 9, rng))
     results = judge(whole(labels), groups, groups[:1])
     assert [(e.rank_low, e.rank_high) for e in results.entries] == [(1, 2), (1, 2)]
-    assert_sensible(results, whole(labels), groups)
+    assert {(r.score_low, r.score_high) for r in results.entries + results.baselines} == {
+        (None, None)
+    }
+    assert results.differences == {"a": (), "b": ()}
 
 
 def test_a_resample_with_one_class_counts_as_a_coin_toss():
