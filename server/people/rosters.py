@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from scoring.read.cells import GAPS
 from scoring.read.tables import read_table
 from scoring.refusal import Refusal
 from scoring.wording import fold, listed, printable, quoted
@@ -17,6 +18,7 @@ _HEADERS = {
     "sid": ("sid", "studentid", "sisuserid", "idnumber", "id"),
     "group": ("group", "groupname", "team", "teamname", "groups"),
 }
+_NO_GROUP = re.compile(r"[-\N{EN DASH}\N{EM DASH}?]+|#[A-Z/0]+[!?]")  # The last is as #REF!.
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ def read_roster(data: bytes) -> list[Team]:
             )
         seen.add(member)
         group = row.get("group", "")
+        if _NO_GROUP.fullmatch(group) or group.lower() in GAPS:
+            group = ""  # Otherwise all who have no team yet would share one, and its key.
         teams.setdefault(fold(group) or number, Team(group, [])).members.append(member)
     if not teams:
         raise Refusal("bad_request", "The roster has a header but no students. Add one a row.")

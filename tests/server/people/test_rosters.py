@@ -26,6 +26,12 @@ def test_students_with_no_group_work_alone():
     assert [[m.email for m in team.members] for team in teams] == [[A.email], [B.email]]
 
 
+@pytest.mark.parametrize("mark", ["n/a", "NaN", "None", "#N/A", "#REF!", "#DIV/0!", "-", "?"])
+def test_a_mark_for_no_group_makes_no_team(mark):
+    teams = read_roster(f"name,group\nAa,{mark}\nBb,{mark}\nCc,#1\nDd,#1\n".encode())
+    assert [len(team.members) for team in teams] == [1, 1, 2]
+
+
 @pytest.mark.parametrize(
     ("text", "said"), [("Aa,a@example.edu\nBb,b@example.edu", "header"), ("name\nAa\nAa", "twice")]
 )
