@@ -66,6 +66,14 @@ class Board:
     published_at: str | None = None  # ISO 8601, in the challenge's zone
     optimism: float | None = None  # the median by which guesses were better than results
     progress: tuple[DayBest, ...] = ()
+    scored_on: Literal["all", "public", "private"] | None = None  # which test rows those are
+    uploads_until: str | None = None  # when a round ended, in ISO 8601
+
+    @property
+    def rows_in_words(self) -> str:
+        if self.scored_on == "all":
+            return f"all {self.rows:,} test rows"
+        return f"{self.rows:,} {self.scored_on} rows"
 
 
 def live_entries(

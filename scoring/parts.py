@@ -96,7 +96,7 @@ def draw_public(labels: Labels, fraction: float, seed: int) -> Mask:
         if not 0 < public.sum() < part.rows:
             raise Refusal(
                 "bad_request",
-                f"Live feedback needs both Public and Private rows, but the Usage column marks "
+                "Public scores need both Public and Private rows, but the Usage column marks "
                 f"{public.sum():,} of {part.rows:,} scored rows as Public. Mark some of each, or "
                 "remove the column to have the split drawn for you.",
             )
@@ -106,7 +106,7 @@ def draw_public(labels: Labels, fraction: float, seed: int) -> Mask:
         units = "rows" if labels.clusters is None else "clusters"
         raise Refusal(
             "bad_request",
-            f"Live feedback needs both public and private rows, but public_fraction = {fraction:g} "
+            f"Public scores need both public and private rows, but public_fraction = {fraction:g} "
             f"makes {count:,} of {part.unit_count:,} {units} public. Choose a fraction nearer to "
             f"0.5, or use a test set with more {units}.",
         )

@@ -9,3 +9,7 @@ class Refusal(Exception):
         self.code = code
         self.message = message
         self.retry_after = retry_after
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """This lets a refusal come back from another process."""
+        return Refusal, (self.code, self.message, self.retry_after)

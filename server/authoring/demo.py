@@ -29,13 +29,17 @@ def fill(course: Course, actor: Actor, directory: Path) -> dict[str, tuple[str, 
     lab, lab_groups = _make("cv-lab", directory)
     practice, practice_groups = _make("practice", directory)
     running = _with(practice, deadline=times.local(course.now() + 3 * DAY))
+    # Half of the groups are on time for its round.
+    first_round = times.local(course.now() - DAY * DAYS / 2)
+    in_rounds = _with(lab, slug="two-rounds", title="Two rounds (ended)", rounds=(first_round,))
     ended = _with(practice, slug="warm-up", title="Warm-up (ended)")
     keys = {
         "cv-lab": _play(course, actor, lab, lab_groups),
+        "two-rounds": _play(course, actor, in_rounds, lab_groups),
         "practice": _play(course, actor, running, practice_groups),
         "warm-up": _play(course, actor, ended, practice_groups),
     }
-    for slug in ("cv-lab", "warm-up"):
+    for slug in ("cv-lab", "two-rounds", "warm-up"):
         publish(course, actor, slug, final=True)
     return keys
 
@@ -67,7 +71,7 @@ def _play(
                 timid = replace(group, predictions=0.5 + boldness * (group.predictions - 0.5))
                 key = _submit(course, slug, timid, at=at - 3600 * (1 - boldness), key=key)
         key = _submit(course, slug, group, at=at, key=key, estimate=str(group.estimate))
-        if not folder.rules.live and place == len(players) // 2:
+        if folder.rules.rounds and place == len(players) // 2:
             publish(course, actor, slug)
     return players[-1].codename, str(key)
 
@@ -85,6 +89,6 @@ def _submit(
     np.save(file, group.predictions)
     name = f"pred_{group.codename}.npy"
     incoming = Incoming(file.getvalue(), name, at, estimate=estimate, members=group.members)
-    receipt = submit(course, actors.visitor(key), course.current(slug), incoming).result()
+    receipt = submit(course, actors.visitor(key), course.current(slug), incoming)
     assert isinstance(receipt, Receipt), "each group has a codename of its own"
     return receipt.key or key

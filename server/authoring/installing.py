@@ -1,65 +1,70 @@
 """Putting a challenge into the course, and correcting, archiving and deleting it."""
 
-import hashlib
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import Connection, delete, insert, select
 
 from scoring.refusal import Refusal
 from scoring.task import Labels
 from scoring.wording import counted, listed, quoted
+from server.authoring import updates
+from server.authoring.updates import Confirmed
 from server.challenges import lifecycle
 from server.challenges.challenge import (
     Challenge,
     State,
-    labels_digest,
+    is_current,
+    load,
     read_materials,
-    read_split,
     revise,
+    store_split,
 )
 from server.challenges.folders import LABEL_FILES, Folder
 from server.challenges.rules import Rules, check
 from server.course import audit
 from server.course.actors import Actor
-from server.course.course import Change, Course
-from server.groups import groups
+from server.course.course import Broken, Course, no_challenge
 from server.people import person
-from server.store.tables import challenges, materials, new_id, splits
+from server.store.tables import challenges, materials, new_id
 from server.uploads import records
-from server.uploads.recounting import recount, rescore_all
+from server.uploads.recounting import keep_old_values
+from server.uploads.rescoring import Rescoring
+
+NOTHING_CONFIRMED = Confirmed()
 
 
-def create(course: Course, actor: Actor, folder: Folder) -> str:
+def create(
+    course: Course, actor: Actor, folder: Folder, confirmed: Confirmed = NOTHING_CONFIRMED
+) -> str:
     actor.require_instructor()
-    labels = folder.check()
-    slug = folder.rules.slug
-    with course.write() as connection:
-        if course.find(connection, slug):
-            raise Refusal("bad_request", f"A challenge {slug} exists. Choose another slug.")
-        return _create(connection, actor, folder, labels, course.now())
+    if done := _try_creating(course, actor, folder, confirmed):
+        return done
+    raise Refusal("bad_request", f"A challenge {folder.rules.slug} exists. Choose another slug.")
 
 
 def add(
     course: Course,
     actor: Actor,
     folder: Folder,
+    confirmed: Confirmed = NOTHING_CONFIRMED,
     *,
-    rescore: bool = False,
     based_on: str | None = None,
 ) -> str:
     """Create the challenge or update it, all or nothing. `based_on` is the revision expected."""
     actor.require_instructor()
-    labels = folder.check()
-    with course.write() as connection:
-        old = course.find(connection, folder.rules.slug)
+    done = None
+    while done is None:
+        old = _installed(course, folder)
         if based_on and (old is None or old.revision != based_on):
             raise Refusal("bad_request", "The challenge changed meanwhile. Please try again.")
         if old is None:
-            return _create(connection, actor, folder, labels, course.now())
-        change = Change(connection, old, actor, course.now())
-        return _update(course, change, folder, labels, rescore=rescore)
+            done = _try_creating(course, actor, folder, confirmed)
+        else:
+            done = _try_updating(course, actor, old, _with_stored_fraction(folder, old), confirmed)
+    keep_old_values(course)
+    return done
 
 
 def edit(
@@ -68,28 +73,23 @@ def edit(
     slug: str,
     rules: Mapping[str, Any],
     files: Mapping[str, bytes | None],
-    *,
-    rescore: bool = False,
+    confirmed: Confirmed = NOTHING_CONFIRMED,
 ) -> str:
     """Change some rules and files. None resets a rule, or removes a file."""
     actor.require_instructor()
-    revision = course.current(slug).revision
-    folder = as_folder(course, actor, slug)
-    values = {**folder.rules.model_dump(exclude_defaults=True), **rules, "slug": slug}
+    with course.read() as connection:
+        challenge = course.challenge(connection, slug)
+        stored = read_materials(connection, challenge.id)
+    values = {**challenge.rules.model_dump(exclude_defaults=True), **rules, "slug": slug}
+    if values.get("public_fraction") is None:  # Left out, it would keep its stored value.
+        values["public_fraction"] = Rules.model_fields["public_fraction"].default
     if any(files.get(name) for name in LABEL_FILES):
         files = {**dict.fromkeys(LABEL_FILES), **files}  # New labels may come in the other format.
     edited = Folder(
         check({key: value for key, value in values.items() if value is not None}, "Settings"),
-        {path: data for path, data in {**folder.files, **files}.items() if data is not None},
+        {path: data for path, data in {**stored, **files}.items() if data is not None},
     )
-    return add(course, actor, edited, rescore=rescore, based_on=revision)
-
-
-def as_folder(course: Course, actor: Actor, slug: str) -> Folder:
-    actor.require_instructor()
-    with course.read() as connection:
-        challenge = course.challenge(connection, slug)
-        return Folder(challenge.rules, read_materials(connection, challenge.id))
+    return add(course, actor, edited, confirmed, based_on=challenge.revision)
 
 
 def archive(course: Course, actor: Actor, slug: str, *, archived: bool) -> str:
@@ -100,133 +100,117 @@ def archive(course: Course, actor: Actor, slug: str, *, archived: bool) -> str:
 
 
 def remove(course: Course, actor: Actor, slug: str, confirm: str) -> str:
-    with course.change(actor, slug) as change:
+    """This does not load the challenge, so it also removes one that cannot be loaded."""
+    actor.require_instructor()
+    with course.write() as connection:
+        slugs = list(connection.scalars(select(challenges.c.slug)))
+        if slug not in slugs:
+            raise no_challenge(slug, slugs)
         if confirm.strip() != slug:
             raise Refusal(
                 "bad_request",
                 f"This deletes every group and upload for good. To confirm, give the slug: {slug}",
             )
-        change.connection.execute(delete(challenges).filter_by(id=change.challenge.id))
-        person.forget_unlisted(change.connection)
+        connection.execute(delete(challenges).filter_by(slug=slug))
+        person.forget_unlisted(connection)
         done = f"Deleted {slug} with its students' data."
-        return audit.log(change.connection, actor, done, at=change.now)
+        return audit.log(connection, actor, done, at=course.now())
 
 
-def _create(
-    connection: Connection, actor: Actor, folder: Folder, labels: Labels, now: float
-) -> str:
+def _installed(course: Course, folder: Folder) -> Challenge | None:
+    with course.read() as connection:
+        try:
+            return course.find(connection, folder.rules.slug)
+        except Broken as broken:
+            return load(connection, broken.challenge_id, instead=folder)
+
+
+def _with_stored_fraction(folder: Folder, old: Challenge) -> Folder:
+    """An upgrade may have set it, and an older folder must not undo that."""
     rules = folder.rules
+    stored = old.rules.public_fraction
+    is_left_out = "public_fraction" not in rules.model_fields_set
+    if is_left_out and stored != rules.public_fraction and rules.feedback == old.rules.feedback:
+        return Folder(rules.model_copy(update={"public_fraction": stored}), folder.files)
+    return folder
+
+
+def _try_creating(course: Course, actor: Actor, folder: Folder, confirmed: Confirmed) -> str | None:
+    """None if there is a challenge with its slug."""
+    rules = folder.rules
+    labels = folder.check()
+    split = folder.split(labels)
+    digests = folder.digests
     challenge_id = new_id()
     row = {
         "id": challenge_id,
         "slug": rules.slug,
-        "rules": _stored(rules),
+        "rules": updates.stored_rules(rules),
         "state": State.OPEN.value,
         "revision": new_id(),
         "board_stamp": new_id(),
         "stored_bytes": 0,
     }
-    connection.execute(insert(challenges), row)
-    _store_materials(connection, challenge_id, folder, stored={})
-    _store_split(connection, challenge_id, folder, labels)
-    what = f"{labels.task.rows:,} rows, {labels.task.metric.title}, {rules.feedback}"
-    done = f"Created {rules.slug}: {what}.{_describe_classes(labels)}"
-    return audit.log(connection, actor, done, at=now, challenge_id=challenge_id)
+    with course.write() as connection:
+        if connection.scalar(select(challenges.c.id).filter_by(slug=rules.slug)):
+            return None
+        updates.check_rules(rules, None, confirmed, course.now())
+        connection.execute(insert(challenges), row)
+        _store_materials(connection, challenge_id, folder, digests, stored={})
+        store_split(connection, challenge_id, split)
+        what = f"{labels.task.rows:,} rows, {labels.task.metric.title}, {rules.feedback}"
+        done = f"Created {rules.slug}: {what}.{_describe_classes(labels)}"
+        return audit.log(connection, actor, done, at=course.now(), challenge_id=challenge_id)
 
 
-def _update(
-    course: Course, change: Change, folder: Folder, labels: Labels, *, rescore: bool
-) -> str:
-    connection = change.connection
-    old = change.challenge
-    rules = folder.rules
-    uploads = sum(records.count_by_group(connection, old).values())
-    corrected = labels_digest(labels) != old.labels_digest
-    if uploads:
-        _check_change(connection, old, rules, labels, unconfirmed=corrected and not rescore)
-    elif _needs_another_split(connection, old, folder):
-        _store_split(connection, old.id, folder, labels)
-    digests = {path: material.digest for path, material in old.materials.items()}
-    _store_materials(connection, old.id, folder, stored=digests)
-    revise(connection, old, rules=_stored(rules))
-    moved = rules.deadline != old.rules.deadline
-    reopens = moved and rules.deadline is not None and rules.deadline.timestamp() > change.now
+def _try_updating(
+    course: Course, actor: Actor, old: Challenge, folder: Folder, confirmed: Confirmed
+) -> str | None:
+    """None if the challenge changed meanwhile. The long work comes before the writers' turn."""
+    with course.read() as connection:
+        had_uploads = _count_uploads(connection, old)
+    new = updates.updated(old, folder, confirmed, uploads=had_uploads)
+    updates.check_rules(new.rules, old, confirmed, course.now())
+    reopens = updates.reopens(old, new, course.now())
     if reopens:
-        lifecycle.move(connection, old, lifecycle.REOPEN, change.now)
+        new = replace(new, closed_at=None)
+    rescoring = Rescoring(old, new)
+    rescoring.prepare(course)
 
-    new = course.challenge(connection, old.slug)
-    if corrected:
-        rescore_all(connection, new)
-    if corrected or moved:
-        for group in groups.of_challenge(connection, new):
-            recount(connection, new, group, rescored=corrected)
-
-    done = [f"Updated {old.slug}: {_describe_changes(old, new)}."]
-    if corrected and uploads:
-        done.append(f"Rescored {counted(uploads, 'upload')}.")
-    if corrected and old.publications:
-        done.append("Publications stay as they were: publish again, and withdraw the wrong ones.")
-    if reopens and old.closed_at:
-        done.append("It is open again, until the new deadline.")
-    return change.log(" ".join(done))
-
-
-def _check_change(
-    connection: Connection, old: Challenge, rules: Rules, labels: Labels, *, unconfirmed: bool
-) -> None:
-    """Refuse what may not change under stored uploads."""
-    was = old.task
-    now = labels.task
-    if rules.feedback != old.rules.feedback:
-        problem = f"feedback must stay {old.rules.feedback!r}. Use a new slug for other feedback"
-    elif now.rows != was.rows:
-        problem = f"the labels must keep their {was.rows:,} rows, but these have {now.rows:,}"
-    elif was.ids and now.ids and was.ids != now.ids:
-        problem = "the labels must keep their ids and order: files without ids go by position"
-    elif _changes_the_split(connection, old, rules, labels):
-        problem = "its public rows must stay. Restore public_fraction or the Usage column"
-    elif unconfirmed:
-        problem = (
-            "other labels or another metric change their scores. Confirm with --rescore"
-            " (in the console, tick Rescore; in the API, send rescore=true)"
-        )
-    else:
-        return
-    raise Refusal("bad_request", f"{old.slug} has uploads, so {problem}.")
+    with course.write() as connection:
+        uploads = _count_uploads(connection, old)
+        if not is_current(connection, old) or (uploads and not had_uploads):
+            return None
+        rescoring.store(connection)
+        store_split(connection, old.id, new.split)
+        stored = {path: material.digest for path, material in old.materials.items()}
+        _store_materials(connection, old.id, folder, folder.digests, stored=stored)
+        revise(connection, old, rules=updates.stored_rules(new.rules))
+        done = [f"Updated {old.slug}: {updates.describe(old, new)}."]
+        corrected = new.labels_digest != old.labels_digest
+        if corrected and uploads:
+            done.append(f"Rescored {counted(uploads, 'upload')}.")
+        if corrected and old.publications:
+            done.append("Publications stay as they were: publish again, a round with --round N.")
+        if reopens:
+            lifecycle.move(connection, old, lifecycle.REOPEN, course.now())
+            done.append("It is open again, until the new deadline.")
+        return audit.log(connection, actor, " ".join(done), at=course.now(), challenge_id=old.id)
 
 
-def _changes_the_split(
-    connection: Connection, old: Challenge, rules: Rules, labels: Labels
-) -> bool:
-    split = read_split(connection, old.id)
-    if split is None:
-        return False
-    if labels.public is None:
-        return rules.public_fraction != old.rules.public_fraction
-    return not np.array_equal(split, labels.public)
-
-
-def _needs_another_split(connection: Connection, old: Challenge, folder: Folder) -> bool:
-    rules = folder.rules
-    if rules.live != old.rules.live or rules.public_fraction != old.rules.public_fraction:
-        return True
-    stored = read_materials(connection, old.id, materials.c.path.in_(LABEL_FILES))
-    return any(stored.get(name) != folder.files.get(name) for name in LABEL_FILES)
-
-
-def _store_split(connection: Connection, challenge_id: str, folder: Folder, labels: Labels) -> None:
-    connection.execute(delete(splits).filter_by(challenge_id=challenge_id))
-    public = folder.split(labels)
-    if public is not None:
-        row = {"challenge_id": challenge_id, "public": public.tobytes()}
-        connection.execute(insert(splits), row)
+def _count_uploads(connection: Connection, challenge: Challenge) -> int:
+    return sum(records.count_by_group(connection, challenge).values())
 
 
 def _store_materials(
-    connection: Connection, challenge_id: str, folder: Folder, *, stored: dict[str, str]
+    connection: Connection,
+    challenge_id: str,
+    folder: Folder,
+    digests: dict[str, str],
+    *,
+    stored: dict[str, str],
 ) -> None:
     """Only files that differ are written. `stored` has the digest of each that is there."""
-    digests = {path: hashlib.sha256(data).hexdigest() for path, data in folder.files.items()}
     for path, _ in stored.items() - digests.items():
         connection.execute(delete(materials).filter_by(challenge_id=challenge_id, path=path))
     for path, digest in digests.items() - stored.items():
@@ -235,31 +219,8 @@ def _store_materials(
         connection.execute(insert(materials), row | {"challenge_id": challenge_id})
 
 
-def _stored(rules: Rules) -> dict[str, Any]:
-    return rules.model_dump(mode="json", exclude_none=True)
-
-
 def _describe_classes(labels: Labels) -> str:
     classes = labels.task.classes
     if len(classes) == 2:
         return f" The positive class is {quoted(classes[1])}, not {quoted(classes[0])}."
     return f" Classes, in order: {listed(classes, 12)}." if classes else ""
-
-
-def _describe_changes(old: Challenge, new: Challenge) -> str:
-    """Each change is named, since a folder that is added again also undoes the console's edits."""
-    was = _stored(old.rules)
-    now = _stored(new.rules)
-    changes = []
-    for key in Rules.model_fields:
-        if was.get(key) == now.get(key):
-            continue
-        if key in ("join_code", "receipt", "classes"):  # Their values are secret or long.
-            changes.append(key)
-        else:
-            changes.append(f"{key} from {was.get(key, 'none')} to {now.get(key, 'none')}")
-    if files := [p for p, material in new.materials.items() if old.materials.get(p) != material]:
-        changes.append(f"stored {listed(files)}")
-    if gone := sorted(old.materials.keys() - new.materials.keys()):
-        changes.append(f"removed {listed(gone)}")
-    return "; ".join(changes) or "nothing differs"

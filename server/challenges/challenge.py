@@ -1,22 +1,24 @@
 """An installed challenge, as it stood at one revision."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, bindparam, select, true, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, true, update
 
 from scoring import parts
 from scoring.metrics import Floats
 from scoring.parts import Mask, Part
 from scoring.task import Labels, Task
-from server.challenges.folders import LABEL_FILES, README, Folder
+from server.challenges.folders import LABEL_FILES, README, Folder, draw_split
 from server.challenges.rules import Rules
 from server.store.tables import challenges, materials, new_id, publications, rounds, splits
 
+RoundExtensions = Mapping[int, float]  # These are a group's, by the position of their round.
 _UPDATE = update(challenges).where(challenges.c.id == bindparam("challenge"))
 
 
@@ -24,9 +26,11 @@ class State(StrEnum):
     """Only `lifecycle` moves a challenge from one to another."""
 
     OPEN = "open"  # Uploads count, between the times that the rules give.
-    CLOSING = "closing"  # Uploads are late, and the final publication is being made.
-    FINISHED = "finished"  # The final publication is out.
-    ARCHIVED = "archived"  # It is finished, off the home page, and takes no uploads.
+    FINISHED = "finished"  # The final publication is out, and uploads are late.
+    CLOSED = "closed"  # The final was withdrawn. It may have been seen, so uploads are still late.
+    # An archived challenge is off the home page, and takes no uploads.
+    ARCHIVED = "archived"  # It was finished.
+    ARCHIVED_CLOSED = "archived_closed"
     ARCHIVED_UNFINISHED = "archived_unfinished"
 
 
@@ -59,6 +63,7 @@ class Publication:
     round: Round
     at: float
     labels_digest: str
+    subset: Subset
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +74,14 @@ class Challenge:
     revision: str
     rules: Rules
     state: State
-    closed_at: float | None
+    closed_at: float | None  # The final took the uploads up to then.
     rounds: tuple[Round, ...]
     publications: tuple[Publication, ...]
     materials: dict[str, Material]
     texts: dict[str, bytes]  # These are the handout and the notebooks, which may name the site.
-    task: Task
+    labels: Labels
     labels_digest: str
-    parts: dict[Subset, Part]
+    split: Mask | None  # There is none until a score on the public rows can have been shown.
 
     @property
     def slug(self) -> str:
@@ -86,18 +91,43 @@ class Challenge:
     def deadline(self) -> float | None:
         return self.rules.deadline.timestamp() if self.rules.deadline else None
 
+    @cached_property
+    def cutoff(self) -> float | None:
+        """Later uploads are late. Moving the deadline past a final that was shown admits none."""
+        return min(filter(None, (self.deadline, self.closed_at)), default=None)
+
+    @cached_property
+    def round_deadlines(self) -> list[float]:
+        return [moment.timestamp() for moment in self.rules.rounds or ()]
+
+    @property
+    def task(self) -> Task:
+        return self.labels.task
+
+    @cached_property
+    def parts(self) -> dict[Subset, Part]:
+        """The rows that each upload has a score on."""
+        if self.split is None:
+            return {Subset.ALL: parts.whole(self.labels)}
+        public, private = parts.public_and_private(self.labels, self.split)
+        return {Subset.PUBLIC: public, Subset.PRIVATE: private}
+
     @property
     def finished(self) -> bool:
         return self.state in (State.FINISHED, State.ARCHIVED)
 
     @property
     def archived(self) -> bool:
-        return self.state in (State.ARCHIVED, State.ARCHIVED_UNFINISHED)
+        return self.state in (State.ARCHIVED, State.ARCHIVED_CLOSED, State.ARCHIVED_UNFINISHED)
 
     @property
     def ranked_subset(self) -> Subset:
-        """The rows that a publication ranks by."""
-        return Subset.PRIVATE if Subset.PRIVATE in self.parts else Subset.ALL
+        """The rows that the final ranks by."""
+        return Subset.ALL if self.split is None else Subset.PRIVATE
+
+    @property
+    def round_subset(self) -> Subset:
+        return Subset.ALL if self.rules.shows_all_rows else Subset.PUBLIC
 
     @property
     def ranked(self) -> Part:
@@ -115,13 +145,57 @@ class Challenge:
     def upcoming(self, now: float) -> bool:
         return self.rules.opens is not None and now < self.rules.opens.timestamp()
 
+    def round_position(self, deadline: float) -> int | None:
+        """Which of `rounds` this is, counted from 1."""
+        deadlines = self.round_deadlines
+        return deadlines.index(deadline) + 1 if deadline in deadlines else None
 
-def load(connection: Connection, challenge_id: str) -> Challenge:
+    def round_extended_by(self, until: float) -> int | None:
+        """An extension is of the last deadline before it. None if that is the final's."""
+        if self.cutoff is not None and until > self.cutoff:
+            return None
+        return sum(deadline < until for deadline in self.round_deadlines) or None
+
+    def round_end(self, deadline: float, extensions: RoundExtensions) -> float:
+        """When a round ends for a group."""
+        return max(deadline, extensions.get(self.round_position(deadline) or 0, deadline))
+
+    def next_round_end(self, now: float, extensions: RoundExtensions | None = None) -> float | None:
+        """The end of the first of `rounds` that an upload at this time is on time for."""
+        if self.closed_at is not None:
+            return None
+        ends = (self.round_end(deadline, extensions or {}) for deadline in self.round_deadlines)
+        return next((end for end in ends if now <= end), None)
+
+    def ready_for_a_round(self) -> "Challenge":
+        """This challenge, or what it becomes when its first round fixes the public rows."""
+        if self.split is not None or self.rules.shows_all_rows:
+            return self
+        return replace(self, split=draw_split(self.labels, self.rules))
+
+
+def load(
+    connection: Connection,
+    challenge_id: str,
+    *,
+    before: Challenge | None = None,
+    instead: Folder | None = None,
+) -> Challenge:
+    """`before` is an earlier revision. `instead` stands in for the stored rules and labels."""
     row = connection.execute(select(challenges).filter_by(id=challenge_id)).one()
-    rules = Rules.model_validate(row.rules)
-    wanted = materials.c.path.in_((README, *LABEL_FILES)) | materials.c.path.endswith(".ipynb")
-    files = read_materials(connection, challenge_id, wanted)
-    labels = Folder(rules, files).labels()
+    rules = instead.rules if instead else Rules.model_validate(row.rules)
+    stored = _materials(connection, challenge_id)
+    if instead:
+        labels = instead.check()
+        digest = ""  # Nothing is known of the labels that the uploads were scored by.
+    elif before and _labels_source(before.rules, before.materials) == _labels_source(rules, stored):
+        labels = before.labels  # Large ones take seconds to read.
+        digest = before.labels_digest
+    else:
+        files = read_materials(connection, challenge_id, materials.c.path.in_(LABEL_FILES))
+        labels = Folder(rules, files).labels()
+        digest = labels_digest(labels)
+    is_text = (materials.c.path == README) | materials.c.path.endswith(".ipynb")
     own_rounds = _rounds(connection, challenge_id)
     return Challenge(
         id=challenge_id,
@@ -131,11 +205,11 @@ def load(connection: Connection, challenge_id: str) -> Challenge:
         closed_at=row.closed_at,
         rounds=tuple(own_rounds.values()),
         publications=_publications(connection, challenge_id, own_rounds),
-        materials=_materials(connection, challenge_id),
-        texts={path: data for path, data in files.items() if path not in LABEL_FILES},
-        task=labels.task,
-        labels_digest=labels_digest(labels),
-        parts=_parts(labels, read_split(connection, challenge_id)),
+        materials=stored,
+        texts=read_materials(connection, challenge_id, is_text),
+        labels=labels,
+        labels_digest=digest,
+        split=_split(connection, challenge_id),
     )
 
 
@@ -159,9 +233,17 @@ def read_baselines(connection: Connection, challenge: Challenge) -> dict[str, Fl
     return Folder(challenge.rules, files).baselines(challenge.task)
 
 
-def read_split(connection: Connection, challenge_id: str) -> Mask | None:
-    stored = connection.scalar(select(splits.c.public).filter_by(challenge_id=challenge_id))
-    return None if stored is None else np.frombuffer(stored, dtype=np.bool_)
+def store_split(connection: Connection, challenge_id: str, split: Mask | None) -> None:
+    connection.execute(delete(splits).filter_by(challenge_id=challenge_id))
+    if split is not None:
+        row = {"challenge_id": challenge_id, "public": split.tobytes()}
+        connection.execute(insert(splits), row)
+
+
+def is_current(connection: Connection, challenge: Challenge) -> bool:
+    """Whether nobody has changed, published or deleted it since it was loaded."""
+    stored = connection.scalar(select(challenges.c.revision).filter_by(id=challenge.id))
+    return bool(stored == challenge.revision)
 
 
 def revise(connection: Connection, challenge: Challenge, **columns: Any) -> None:
@@ -174,6 +256,13 @@ def touch_board(connection: Connection, challenge: Challenge, **columns: Any) ->
     connection.execute(_UPDATE, {"challenge": challenge.id, "board_stamp": new_id(), **columns})
 
 
+def set_closing(
+    connection: Connection, challenge: Challenge, at: float | None, until: float | None
+) -> None:
+    closing = {"closing_at": at, "closing_until": until}
+    connection.execute(_UPDATE, {"challenge": challenge.id, **closing})
+
+
 def set_stored_bytes(connection: Connection, challenge: Challenge, stored_bytes: int) -> None:
     connection.execute(_UPDATE, {"challenge": challenge.id, "stored_bytes": stored_bytes})
 
@@ -182,11 +271,14 @@ def _describe(task: Task) -> bytes:
     return repr((task.metric.name, task.classes, task.ids)).encode()
 
 
-def _parts(labels: Labels, split: Mask | None) -> dict[Subset, Part]:
-    if split is None:
-        return {Subset.ALL: parts.whole(labels)}
-    public, private = parts.public_and_private(labels, split)
-    return {Subset.PUBLIC: public, Subset.PRIVATE: private}
+def _labels_source(rules: Rules, stored: dict[str, Material]) -> tuple[object, ...]:
+    """All that reading the labels depends on."""
+    return rules.metric, rules.classes, rules.train_rows, *map(stored.get, LABEL_FILES)
+
+
+def _split(connection: Connection, challenge_id: str) -> Mask | None:
+    stored = connection.scalar(select(splits.c.public).filter_by(challenge_id=challenge_id))
+    return None if stored is None else np.frombuffer(stored, dtype=np.bool_)
 
 
 def _materials(connection: Connection, challenge_id: str) -> dict[str, Material]:
@@ -202,8 +294,14 @@ def _rounds(connection: Connection, challenge_id: str) -> dict[str, Round]:
 def _publications(
     connection: Connection, challenge_id: str, own_rounds: dict[str, Round]
 ) -> tuple[Publication, ...]:
-    query = select(*publications.c["number", "round_id", "at", "labels_digest"])
+    query = select(*publications.c["number", "round_id", "at", "labels_digest", "subset"])
     return tuple(
-        Publication(row.number, own_rounds[row.round_id], row.at, row.labels_digest)
+        Publication(
+            number=row.number,
+            round=own_rounds[row.round_id],
+            at=row.at,
+            labels_digest=row.labels_digest,
+            subset=Subset(row.subset),
+        )
         for row in connection.execute(query.filter_by(challenge_id=challenge_id).order_by("number"))
     )

@@ -1,12 +1,16 @@
 """A challenge folder: read from disk, checked, and written back."""
 
 import hashlib
+import io
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from scoring.metrics import METRICS, Floats
-from scoring.parts import Mask, draw_public
+from scoring.parts import Mask, draw_public, public_and_private
+from scoring.read.arrays import read_array
 from scoring.read.labels import read_labels
 from scoring.read.paths import is_litter
 from scoring.read.predictions import read_prediction
@@ -18,6 +22,7 @@ from server.challenges.rules import Rules
 
 README = "README.md"
 LABEL_FILES = ("y_test.npy", "y_test.csv")
+SPLIT = "public_rows.npy"  # It has True for each public row, and False for the others.
 SECTIONS = ("files", "baselines", "instructor")
 # Materials live in the database and are served from memory. Link to larger data sets.
 MAX_BYTES = 500_000_000
@@ -55,16 +60,31 @@ class Folder:
                 raise Refusal(refusal.code, f"baselines/{name}: {refusal}") from None
         return values
 
-    def split(self, labels: Labels) -> Mask | None:
-        """Which rows are public in live play.
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """Of the files that are stored as a challenge's materials, by path."""
+        stored = (path for path in self.files if path != SPLIT)
+        return {path: hashlib.sha256(self.files[path]).hexdigest() for path in stored}
 
-        The labels seed the draw. So it is as secret as they are, and the same for `labboard add`
-        as for offline scoring.
-        """
-        if not self.rules.live:
+    def split(self, labels: Labels) -> Mask | None:
+        """Which rows are public from the start. A sealed challenge's first round draws its own."""
+        if self.rules.shows_all_rows:
             return None
-        seed = int.from_bytes(hashlib.sha256(labels.y.astype("<f8").tobytes()).digest())
-        return draw_public(labels, self.rules.public_fraction, seed)
+        if SPLIT in self.files:
+            return _read_split(self.files[SPLIT], labels)
+        return draw_split(labels, self.rules) if self.rules.live else None
+
+    def final_split(self, labels: Labels) -> Mask | None:
+        """Which rows are public by the end, if each of `rounds` is published."""
+        split = self.split(labels)
+        if split is None and self.rules.rounds and not self.rules.shows_all_rows:
+            return draw_split(labels, self.rules)
+        return split
+
+    def with_split(self, split: Mask) -> "Folder":
+        file = io.BytesIO()
+        np.save(file, split)
+        return Folder(self.rules, self.files | {SPLIT: file.getvalue()})
 
     def check(self) -> Labels:
         """Refuse a folder that could not be served, or would give its labels away."""
@@ -84,6 +104,7 @@ class Folder:
         _check_readme(self.files.get(README, b""))
         labels = self.labels()
         self.baselines(labels.task)
+        self.final_split(labels)  # Labels that cannot be split are refused now.
         for name, data in self.section("files").items():
             if leaks.holds_labels(data, name, labels):
                 raise Refusal(
@@ -94,10 +115,16 @@ class Folder:
         return labels
 
 
+def draw_split(labels: Labels, rules: Rules) -> Mask:
+    """The labels seed the draw, so it is as secret as they are, and the same everywhere."""
+    digest = hashlib.sha256(labels.y.astype("<f8").tobytes()).digest()
+    return draw_public(labels, rules.public_fraction, _seed(digest))
+
+
 def belongs(path: str) -> bool:
     section, *rest = path.split("/")
     if not rest:
-        return path in (README, *LABEL_FILES)
+        return path in (README, SPLIT, *LABEL_FILES)
     plain = path.isprintable() and "\\" not in path and len(path) <= 255
     return section in SECTIONS and plain and not is_litter(path) and not {"", ".", ".."} & set(rest)
 
@@ -109,7 +136,7 @@ def read(directory: Path, sections: tuple[str, ...] = SECTIONS) -> Folder:
             "bad_request", f"There is no {settings}. `labboard init {directory}` writes one."
         )
     rules = rules_file.parse(settings.read_bytes())
-    candidates = [directory / name for name in (README, *LABEL_FILES)]
+    candidates = [directory / name for name in (README, SPLIT, *LABEL_FILES)]
     for section in sections:
         candidates += sorted((directory / section).rglob("*"))
     paths = {p.relative_to(directory).as_posix(): p for p in candidates if p.is_file()}
@@ -142,6 +169,29 @@ def check_size(count: int, size: int) -> None:
             f"A challenge may have {MAX_FILES} files of {MAX_BYTES // 10**6} MB in all; this one"
             f" has {count} of {size // 10**6} MB. Zip many files, and link to large ones.",
         )
+
+
+@lru_cache(maxsize=16)
+def _seed(digest: bytes) -> int:
+    """It is slow to compute, or who knows the split could try out guesses at the last labels."""
+    return int.from_bytes(hashlib.scrypt(digest, salt=b"labboard split", n=2**14, r=8, p=1))
+
+
+def _read_split(data: bytes, labels: Labels) -> Mask:
+    try:
+        split = read_array(data)
+    except Refusal as refusal:
+        raise Refusal(refusal.code, f"{SPLIT}: {refusal}") from None
+    rows = labels.task.rows
+    if split.dtype != np.bool_ or split.shape != (rows,):
+        problem = f"must have one True or False for each of the {rows:,} labels"
+    elif labels.public is not None and not np.array_equal(split, labels.public):
+        problem = "and the labels' Usage column differ"
+    elif not all(part.rows for part in public_and_private(labels, split)):
+        problem = "must leave both public and private rows"
+    else:
+        return split
+    raise Refusal("bad_request", f"{SPLIT} {problem}. Remove it to have the rows chosen afresh.")
 
 
 def _check_readme(data: bytes) -> None:

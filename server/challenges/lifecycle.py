@@ -10,31 +10,39 @@ from server.store.tables import rounds
 
 Transition = dict[State, State]
 
-CLOSE: Transition = {State.OPEN: State.CLOSING}
-FINISH: Transition = {State.CLOSING: State.FINISHED, State.ARCHIVED_UNFINISHED: State.ARCHIVED}
+FINISH: Transition = {
+    State.OPEN: State.FINISHED,
+    State.CLOSED: State.FINISHED,
+    State.ARCHIVED_UNFINISHED: State.ARCHIVED,
+    State.ARCHIVED_CLOSED: State.ARCHIVED,
+}
+WITHDRAW: Transition = {State.FINISHED: State.CLOSED, State.ARCHIVED: State.ARCHIVED_CLOSED}
 REOPEN: Transition = {
-    State.CLOSING: State.OPEN,
     State.FINISHED: State.OPEN,
+    State.CLOSED: State.OPEN,
     State.ARCHIVED: State.ARCHIVED_UNFINISHED,
+    State.ARCHIVED_CLOSED: State.ARCHIVED_UNFINISHED,
 }
 ARCHIVE: Transition = {
     State.OPEN: State.ARCHIVED_UNFINISHED,
-    State.CLOSING: State.ARCHIVED_UNFINISHED,
     State.FINISHED: State.ARCHIVED,
+    State.CLOSED: State.ARCHIVED_CLOSED,
 }
-RESTORE: Transition = {State.ARCHIVED_UNFINISHED: State.OPEN, State.ARCHIVED: State.FINISHED}
-
-_CLOSED = (State.CLOSING, State.FINISHED, State.ARCHIVED)
+RESTORE: Transition = {archived: state for state, archived in ARCHIVE.items()}
 
 
 def move(connection: Connection, challenge: Challenge, transition: Transition, now: float) -> None:
     state = transition.get(challenge.state)
     if state is None:
         return
-    if state in _CLOSED:
-        closed_at = now if challenge.closed_at is None else challenge.closed_at
-    else:
+    if state in (State.OPEN, State.ARCHIVED_UNFINISHED):
         # Uploads can count again, so what was the final round becomes an ordinary one.
         closed_at = None
         connection.execute(update(rounds).filter_by(challenge_id=challenge.id).values(final=False))
+    else:
+        closed_at = now if challenge.closed_at is None else challenge.closed_at
     revise(connection, challenge, state=state.value, closed_at=closed_at)
+
+
+def reopen_command(slug: str, program: str = "labboard") -> str:
+    return f"{program} reopen {slug} --reuse-rows"

@@ -2,11 +2,12 @@
 
 import difflib
 import json
+import secrets
 import tomllib
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
     BaseModel,
@@ -25,6 +26,9 @@ from server.challenges import times
 
 FILE = "challenge.toml"
 MAX_BYTES = 65_536
+MAX_ROUNDS = 100
+MIN_JOIN_CODE = 8  # A shorter one is guessed in seconds.
+_GIVEN = {"given": True}
 Text = Annotated[str, Field(pattern=r"^[^\x00-\x08\x0b-\x1f\x7f]*$")]
 Count = Annotated[int, Field(ge=1, le=10_000_000)]
 
@@ -57,8 +61,8 @@ class Rules(BaseModel):
         default=None,
         min_length=1,
         max_length=200,
-        description="Asked once, when a codename is claimed.",
-        examples=["told in class"],
+        description=f"Asked once, when a codename is claimed. {MIN_JOIN_CODE} characters or more,"
+        " and hard to guess.",
     )
     timezone: str | None = Field(
         default=None,
@@ -75,14 +79,20 @@ class Rules(BaseModel):
         description="Later uploads are kept, flagged and not ranked.",
         examples=[datetime.fromisoformat(times.EXAMPLE)],
     )
+    rounds: tuple[datetime, ...] | None = Field(
+        default=None,
+        description="Earlier deadlines. Each has a board of its own, on the public rows.",
+        examples=[(datetime.fromisoformat("2027-02-02T21:00:00"),)],
+    )
     publish_at_deadline: bool = Field(
-        default=False, description="Make the final publication a minute after the deadline."
+        default=False, description="Publish a minute after each round and the deadline."
     )
     public_fraction: float = Field(
         default=0.3,
         gt=0,
-        lt=1,
-        description="For live and ladder: the share of rows that public scores use.",
+        le=1,
+        description="The share of rows for rounds and live scores. The final then uses the others."
+        " With 1, sealed rounds and the final all use every row.",
     )
     uploads_per_day: Count | None = Field(
         default=None,
@@ -125,28 +135,62 @@ class Rules(BaseModel):
             return classes
         return [str(name) if isinstance(name, bool) else name for name in classes]
 
+    @field_validator("public_fraction", mode="before")
+    @classmethod
+    def _is_no_truth_value(cls, value: object) -> object:
+        if isinstance(value, bool):  # It would be read as 1, which keeps no rows back.
+            raise ValueError("expected a share such as 0.3, not true or false")
+        return value
+
     @field_validator("timezone")
     @classmethod
-    def _is_a_zone(cls, name: str | None) -> str | None:
-        try:
-            return name and ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
-            hint = _closest(name or "", available_timezones()) or " Write it as Europe/Berlin."
-            raise ValueError(f"{name!r} is not a time zone.{hint}") from None
+    def _is_a_zone(cls, name: str | None, info: ValidationInfo) -> str | None:
+        if name:
+            times.zone_named(name)
+        if name and info.context is _GIVEN:
+            times.check_is_a_place(name)
+        return name
 
     @field_validator("opens", "deadline", mode="before")
     @classmethod
     def _is_a_moment(cls, value: object, info: ValidationInfo) -> datetime | None:
-        zone = info.data.get("timezone", "UTC")  # A wrong zone has its own message.
-        return None if value is None else times.parse(value, ZoneInfo(zone) if zone else None)
+        return None if value is None else _moment(value, info)
+
+    @field_validator("rounds", mode="before")
+    @classmethod
+    def _are_moments(cls, values: object, info: ValidationInfo) -> list[datetime] | None:
+        if values is None:
+            return None
+        if not isinstance(values, list | tuple) or len(values) > MAX_ROUNDS:
+            raise ValueError(f"expected a list of up to {MAX_ROUNDS} times, as [{times.EXAMPLE}]")
+        moments = sorted((_moment(value, info) for value in values), key=datetime.timestamp)
+        for earlier, later in pairwise(moments):
+            if earlier.timestamp() == later.timestamp():
+                raise ValueError(f"{later.isoformat()} is there twice")
+        return moments or None
 
     @model_validator(mode="after")
     def _times_agree(self) -> Self:
         if self.opens and self.deadline and self.opens >= self.deadline:
             raise ValueError("opens: must come before the deadline")
-        if self.publish_at_deadline and not self.deadline:
+        if self.rounds and self.opens and self.rounds[0] <= self.opens:
+            raise ValueError("rounds: must come after `opens`")
+        if self.rounds and self.deadline and self.rounds[-1] >= self.deadline:
+            raise ValueError("rounds: must come before the deadline, which is the final's")
+        if self.publish_at_deadline and not (self.deadline or self.rounds):
             raise ValueError("publish_at_deadline: needs a deadline")
         return self
+
+    @model_validator(mode="after")
+    def _live_play_keeps_rows_back(self) -> Self:
+        if self.live and self.shows_all_rows:
+            raise ValueError("public_fraction: must be less than 1 for live and ladder")
+        return self
+
+    @property
+    def shows_all_rows(self) -> bool:
+        """The instructor accepts that a shown score can help in the final ranking."""
+        return self.public_fraction == 1
 
     @property
     def live(self) -> bool:
@@ -163,22 +207,24 @@ class Rules(BaseModel):
     @property
     def zone(self) -> tzinfo:
         if self.timezone:
-            return ZoneInfo(self.timezone)
-        moment = self.deadline or self.opens
+            return times.zone_named(self.timezone)
+        moment = self.deadline or self.opens or (self.rounds[-1] if self.rounds else None)
         return (moment and moment.tzinfo) or UTC
 
     def typed(self, moment: datetime) -> str:
         """A moment as an instructor would type it: with an offset only where it needs one."""
         wall = moment.astimezone(self.zone).replace(tzinfo=None)
         try:
-            return times.parse(wall, self.zone if self.timezone else None).isoformat()[:19]
+            times.parse(wall, self.zone if self.timezone else None)
         except ValueError:
             return moment.astimezone(self.zone).isoformat()
+        return wall.isoformat()
 
 
 def check(values: Mapping[str, Any], source: str = FILE) -> Rules:
+    """Rules as an instructor gives them. Stored ones are not held to all of this."""
     try:
-        return Rules.model_validate(values)
+        return Rules.model_validate(values, context=_GIVEN)
     except ValidationError as error:
         lines = (f"{source}: {_explain(problem)}" for problem in error.errors())
         raise Refusal("bad_request", "\n".join(lines)) from None
@@ -195,8 +241,13 @@ def parse(data: bytes) -> Rules:
         raise Refusal(
             "bad_request",
             f'{FILE}: {error}. Each line is key = value, with text in straight "quotes"'
-            f" and times as {times.EXAMPLE}.",
+            f" and times with seconds, as {times.EXAMPLE}.",
         ) from None
+
+
+def new_join_code() -> str:
+    """Easy to read off a slide: it has no two characters that look alike."""
+    return "".join(secrets.choice("abcdefghjkmnpqrstuvwxyz23456789") for _ in range(10))
 
 
 def write(rules: Rules) -> str:
@@ -207,15 +258,26 @@ def write(rules: Rules) -> str:
         off = "# " if value == field.default else ""
         if isinstance(value, datetime):
             text = rules.typed(value)
+        elif key == "join_code" and not value:
+            text = _toml(new_join_code())  # An example that everyone shared would be no secret.
+        elif key == "rounds" and value:
+            text = f"[{', '.join(map(rules.typed, value))}]"
         else:
             text = _toml(field.examples[0] if value is None and field.examples else value)
         blocks.append(f"# {field.description}\n{off}{key} = {text}\n")
     return "\n".join(blocks)
 
 
+def _moment(value: object, info: ValidationInfo) -> datetime:
+    zone = info.data.get("timezone", "UTC")  # A wrong zone has its own message.
+    return times.parse(value, times.zone_named(zone) if zone else None)
+
+
 def _toml(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat()
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_toml, value))}]"
     return json.dumps(value, ensure_ascii=False)
 
 

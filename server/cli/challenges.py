@@ -8,7 +8,7 @@ import typer
 
 from lab_materials import LABS
 from scoring.refusal import Refusal
-from server.cli.terminal import command, opened, say, show
+from server.cli.terminal import command, opened, save, say, show
 from server.course.actors import COMMAND
 
 commands = typer.Typer()
@@ -20,6 +20,9 @@ def init(
     directory: Folder,
     lab: Annotated[str | None, typer.Option(help=f"One of: {', '.join(LABS)}.")] = None,
     source: Annotated[str | None, typer.Option("--from", help="An installed challenge.")] = None,
+    new_slug: Annotated[
+        str | None, typer.Option("--as", help="With --from: next term's copy, under this slug.")
+    ] = None,
     data: Annotated[Path | None, typer.Option(help="A CSV table to split.")] = None,
     target: Annotated[str | None, typer.Option(help="The table's column to predict.")] = None,
     group_by: Annotated[str | None, typer.Option(help="Keep a group's rows together.")] = None,
@@ -37,6 +40,8 @@ def init(
         raise Refusal(
             "bad_request", "To split a table, give both --data TABLE and --target COLUMN."
         )
+    if new_slug is not None and not source:
+        raise Refusal("bad_request", "--as names a copy, so give --from SLUG too.")
     if metric and (lab or source):
         raise Refusal("bad_request", "To change that challenge's metric, edit its challenge.toml.")
     name = directory.resolve().name
@@ -46,10 +51,15 @@ def init(
 
         labs.write(lab, directory)
     elif source:
-        from server.authoring.installing import as_folder
+        from server.authoring import copies
 
         with opened() as course:
-            folders.write(as_folder(course, COMMAND, source), directory)
+            folder = copies.as_folder(course, COMMAND, source)
+        notes = [f"Adding this folder updates {source}. For a new term's copy, use --as NEW."]
+        if new_slug is not None:
+            folder, notes = copies.for_next_term(folder, new_slug)
+        folders.write(folder, directory)
+        say("\n".join(notes))
     elif data and target:
         folder, notes = starters.from_table(
             name, data.read_bytes(), target, metric, group_by, time, test_fraction
@@ -68,14 +78,29 @@ def add(
     rescore: Annotated[
         bool, typer.Option("--rescore", help="Confirm other labels or another metric.")
     ] = False,
+    publish_now: Annotated[
+        bool, typer.Option("--publish-now", help="Confirm an automatic deadline that has passed.")
+    ] = False,
 ) -> None:
     """Create a challenge from a folder, or update it."""
-    from server.authoring import installing
+    from server.authoring import copies, installing, updates
     from server.challenges import folders
     from server.people import access
 
     folder = folders.read(directory)
     folder.check()  # A bad folder must not leave a new database behind.
     with opened(create=True) as course:
-        show(installing.add(course, COMMAND, folder, rescore=rescore))
+        confirmed = updates.Confirmed(rescore=rescore, publish_now=publish_now)
+        show(installing.add(course, COMMAND, folder, confirmed))
         show(f"{access.address(course)}/challenges/{folder.rules.slug}")
+        split = copies.missing_split(course, COMMAND, folder)
+    if split:
+        file = directory / folders.SPLIT
+        try:
+            save(file, split, private=True)
+            say(f"Wrote {file}, so that `score` uses the same public rows as the server.")
+        except OSError as error:
+            say(
+                f"{file}: {error.strerror}. Without it `score` uses other rows than the server."
+                f" `{command()} init DIR --from {folder.rules.slug}` writes a folder that has it."
+            )

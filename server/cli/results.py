@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from server.cli.terminal import Slug, opened, progress, save, say, show, show_table
+from scoring.refusal import Refusal
+from server.cli.terminal import (
+    Slug,
+    command,
+    confirm,
+    opened,
+    progress,
+    save,
+    say,
+    show,
+    show_table,
+)
 from server.course.actors import COMMAND
 
 if TYPE_CHECKING:
@@ -23,19 +34,45 @@ Full = Annotated[
 @commands.command()
 def publish(
     slug: Slug,
-    final: Annotated[bool, typer.Option("--final", help="Also end the challenge.")] = False,
+    final: Annotated[bool, typer.Option("--final", help="End it, before a deadline too.")] = False,
+    interim: Annotated[bool, typer.Option("--interim", help="A round: uploads go on.")] = False,
+    number: Annotated[
+        int | None, typer.Option("--round", help="This round, in place of its earlier board.")
+    ] = None,
 ) -> None:
-    """Publish a snapshot of the board."""
+    """Publish the board: a round while a deadline is ahead, otherwise the final."""
     from server.people import access
-    from server.publications import publishing
+    from server.publications import publishing, rounds
     from server.views import staff
 
+    if final and interim:
+        raise Refusal("bad_request", "Give only one of --final and --interim.")
     with opened() as course:
+        challenge = course.current(slug)
+        now = course.now()
+        asked = final if final or interim else None
+        round = rounds.asked_for(challenge, now, final=asked, number=number)
         for flag in staff.flags(course, COMMAND, slug):
-            say(f"Check: {flag.message} ({', '.join(flag.codenames[:20])})")
-        board = publishing.publish(course, COMMAND, slug, final=final)
+            say(f"Check: {flag}")
+        skips_a_round = round.final and rounds.count_unpublished(challenge, now) > 0
+        if skips_a_round:
+            say("Check: A round has ended and has no board. --interim publishes that first.")
+        if (skips_a_round or publishing.ends_uploads(challenge, round, now)) and not final:
+            confirm(
+                f"This is the final board of {slug}, and uploads close. For a round, use --interim."
+                " Publish it?"
+            )
+        board = publishing.publish(course, COMMAND, slug, final=round.final, number=number)
         _show_board(board)
-        show(f"{publishing.describe(board)} {access.address(course)}/challenges/{slug}/leaderboard")
+        page = f"{access.address(course)}/challenges/{slug}/leaderboard"
+        if not board.final and (challenge.rules.live or number):
+            page += f"?round={board.round}"
+        show(f"{publishing.describe(board)} {page}")
+        show(publishing.what_follows(course.current(slug), course.now(), command()))
+        if challenge.split is None and board.scored_on == "public" and not challenge.rules.rounds:
+            say(
+                "Before you `score` its folder with no server, `add` that again: it gets the split."
+            )
 
 
 @commands.command()
@@ -48,23 +85,48 @@ def unpublish(
 
     with opened() as course:
         show(publishing.withdraw(course, COMMAND, slug, round))
+        challenge = course.current(slug)
+        if challenge.closed_at is not None and not challenge.finished:
+            show(publishing.what_follows(challenge, course.now(), command()))
 
 
 @commands.command()
-def export(slug: Slug, output: Annotated[Path, _OUTPUT], full: Full = False) -> None:
+def reopen(
+    slug: Slug,
+    reuse_rows: Annotated[
+        bool, typer.Option("--reuse-rows", help="Accept that the final's scores were shown.")
+    ] = False,
+) -> None:
+    """Let uploads count again after the final."""
+    from server.publications import publishing
+
+    with opened() as course:
+        show(publishing.reopen(course, COMMAND, slug, reuse_rows=reuse_rows))
+
+
+@commands.command()
+def export(
+    slug: Slug,
+    output: Annotated[Path, _OUTPUT],
+    full: Full = False,
+    round: Annotated[int | None, typer.Option(help="A publication's number.")] = None,
+) -> None:
     """Write the public board, or the grade sheet, to one file."""
     from server.display import exports
     from server.grading import sheet
-    from server.views import public
+    from server.views import public, staff
 
     kind = exports.kind_of(output)
     with opened() as course:
         if full:
-            content = exports.table(
-                f"Grades: {slug}", sheet.grade_sheet(course, COMMAND, slug), kind
-            )
+            rows = sheet.grade_sheet(course, COMMAND, slug, round)
+            content = exports.table(sheet.title(slug, round), rows, kind)
         else:
-            content = exports.board(public.board_to_export(course, slug), kind)
+            content = exports.board(public.board_to_export(course, slug, round), kind)
+        for flag in staff.outdated_flags(course, COMMAND, slug, round):
+            say(f"Check: {flag}")
+        if round is not None:
+            say(exports.what_it_ranks(public.board(course, slug, round)))
     save(output, content, private=full)
     say(f"Wrote {output}.")
 
@@ -89,6 +151,7 @@ def score(
     ] = None,
     output: Annotated[Path | None, _OUTPUT] = None,
     full: Full = False,
+    round: Annotated[int | None, typer.Option(min=1, help="One of a folder's rounds.")] = None,
 ) -> None:
     """Rank prediction files, with no server and no database."""
     from server.display import exports
@@ -96,7 +159,7 @@ def score(
 
     kind = exports.kind_of(output) if output else ""
     with progress() as report:
-        scored = offline.score(y_test, paths, metric, now=time.time(), progress=report)
+        scored = offline.score(y_test, paths, metric, now=time.time(), round=round, progress=report)
     if full and not output:
         show_table(scored.grades)
     else:

@@ -1,7 +1,9 @@
 """`labboard submit`: upload a file, and remember the key."""
 
+import hmac
 import json
 import re
+import secrets
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
@@ -43,7 +45,10 @@ def submit(
     given = {"codename": codename, "estimate": estimate, "members": members, "note": note}
     given |= {"join_code": join_code, "dry_run": "true" if dry_run else None}
     query = urlencode({name: value for name, value in given.items() if value})
-    reply = _put(f"{endpoint}/{quote(file.name)}?{query}", file.read_bytes(), key)
+    headers = {"Authorization": f"Bearer {quote(key.strip())}"} if key else {}
+    if not (key or dry_run):
+        headers["Idempotency-Key"] = _secret_for(endpoint, store.with_name("secret"))
+    reply = _put(f"{endpoint}/{quote(file.name)}?{query}", file.read_bytes(), headers)
     show("\n".join([reply["message"], *reply["notes"]]))
     if "key" in reply:
         show(f"Key: {reply['key']}")
@@ -67,11 +72,19 @@ def _endpoint(page: str) -> str:
     return f"{found[1]}/api/challenges/{found[2]}/submissions"
 
 
-def _put(url: str, data: bytes, key: str | None) -> Any:
+def _secret_for(endpoint: str, file: Path) -> str:
+    """If the reply with a new key is lost, sending this again gets a key."""
+    if not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        save(file, secrets.token_bytes(32), private=True)
+    # Each challenge gets another, so that one site learns nothing that works on the next.
+    return hmac.new(file.read_bytes(), endpoint.encode(), "sha256").hexdigest()
+
+
+def _put(url: str, data: bytes, headers: dict[str, str]) -> Any:
     from urllib.error import HTTPError, URLError
     from urllib.request import Request, urlopen
 
-    headers = {"Authorization": f"Bearer {quote(key.strip())}"} if key else {}
     try:
         with urlopen(Request(url, data, headers, method="PUT"), timeout=120) as response:
             return json.load(response)

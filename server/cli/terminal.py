@@ -46,6 +46,13 @@ def show(text: str) -> None:
     print(_harmless(text), flush=True)
 
 
+def confirm(question: str) -> None:
+    """Ask whoever is at a terminal, and stop unless they agree. A script is not asked."""
+    if sys.stdin.isatty() and not typer.confirm(question, err=True):
+        say("Nothing was changed.")
+        raise typer.Exit(1)
+
+
 def show_table(rows: Sequence[Mapping[str, Any]]) -> None:
     if not rows:
         return

@@ -36,14 +36,14 @@ def first_steps(course: Course, site: str) -> None:
     used = staff.group_counts(course, COMMAND)
     fresh = [
         found.slug
-        for found, _ in course.catalog()
+        for found in course.catalog().challenges
         if f"files/{SAMPLE}" in found.materials and not used.get(found.slug)
     ]
     if "practice" in fresh:
         show("\nIn another terminal, in this folder, get a score and a rank at once:")
         _upload_lines(site, "practice")
     if "cv-lab" in fresh:
-        show("\nUpload to the sealed lab, then publish its board:")
+        show("\nUpload to the sealed lab, then publish its board, which ends it:")
         _upload_lines(site, "cv-lab")
         show(f"  {command()} publish cv-lab\n")
 

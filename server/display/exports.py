@@ -67,13 +67,19 @@ def readable(board: Board) -> list[dict[str, str]]:
     return [{name: row[name] for name in used} for row in rows]
 
 
-def explanation(board: Board) -> str:
+def what_it_ranks(board: Board) -> str:
     metric = METRICS[board.metric]
+    direction = "higher" if metric.higher_is_better else "lower"
+    text = f"Scored by {metric.title} on {board.rows_in_words}; {direction} is better."
+    if board.uploads_until:
+        text += f" It ranks the uploads up to {board.uploads_until.replace('T', ' ')}."
+    return text
+
+
+def explanation(board: Board) -> str:
     if board.state == "sealed":
         return "Scores are sealed until the instructor publishes."
-    direction = "higher" if metric.higher_is_better else "lower"
-    rows = f"{board.rows:,} {'public' if board.state == 'live' else 'test'} rows"
-    text = f"Scored by {metric.title} on {rows}; {direction} is better."
+    text = what_it_ranks(board)
     if board.state == "published":
         text += (
             " The intervals show where each score and rank could lie, with 95% confidence, on"

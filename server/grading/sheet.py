@@ -1,25 +1,46 @@
-"""A challenge's grade sheet, as things stand."""
+"""A challenge's grade sheet: as things stand, or as one of its publications had them."""
 
+from collections import defaultdict
 from typing import Any
 
+from sqlalchemy import Connection
+
 from scoring.board import places, shown
+from server.challenges.challenge import Challenge, Publication, RoundExtensions
 from server.course.actors import Actor
 from server.course.course import Course
 from server.grading.rows import Grade, grade_rows
-from server.groups import groups, memberships
+from server.groups import extensions, groups, memberships
+from server.groups.groups import Group
+from server.people.members import Member, joined, typed
+from server.publications import boards, rounds, snapshots
 from server.uploads import records
+from server.uploads.upload import Status, Upload
 
 
-def grade_sheet(course: Course, actor: Actor, slug: str) -> list[dict[str, Any]]:
+def grade_sheet(
+    course: Course, actor: Actor, slug: str, number: int | None = None
+) -> list[dict[str, Any]]:
     actor.require_instructor()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        everyone = groups.in_listed_order(groups.of_challenge(connection, challenge))
-        members = memberships.by_group(connection, challenge)
-        wanted = records.IS_COUNTED_OR_LATEST
-        uploads = {upload.id: upload for upload in records.where(connection, challenge, wanted)}
-        scores = records.scores_where(connection, challenge, challenge.ranked_subset, wanted)
+        if number is None:
+            grades = _present(connection, challenge)
+        else:
+            grades = _published(connection, challenge, boards.publication(challenge, number))
+    return grade_rows(grades, challenge.rules.zone)
 
+
+def title(slug: str, number: int | None) -> str:
+    return f"Grades: {slug}" if number is None else f"Grades: {slug}, round {number}"
+
+
+def _present(connection: Connection, challenge: Challenge) -> list[Grade]:
+    everyone = groups.in_listed_order(groups.of_challenge(connection, challenge))
+    members = memberships.by_group(connection, challenge)
+    wanted = records.IS_COUNTED_OR_LATEST
+    uploads = {upload.id: upload for upload in records.where(connection, challenge, wanted)}
+    scores = records.scores_where(connection, challenge, challenge.ranked_subset, wanted)
     ranked = [group.counted_id for group in everyone if group.counted_id and not group.hidden]
     higher = challenge.task.metric.higher_is_better
     order = places([shown(scores[upload_id]) for upload_id in ranked], higher_is_better=higher)
@@ -35,4 +56,69 @@ def grade_sheet(course: Course, actor: Actor, slug: str) -> list[dict[str, Any]]
             rank=ranks.get(upload_id),
         )
         grades.append(grade)
-    return grade_rows(grades, challenge.rules.zone)
+    return grades
+
+
+def _published(
+    connection: Connection, challenge: Challenge, publication: Publication
+) -> list[Grade]:
+    """The rows of its board with those who were in each group then, and then everyone else."""
+    board = boards.published(connection, challenge, publication.number)
+    ranks = {entry.codename: entry.rank for entry in board.entries}
+    rows = snapshots.by_present_group(connection, challenge, publication)
+    groups_then = snapshots.groups_of_people(connection, challenge, publication)
+    on_the_board = {row.group_id for own in rows.values() for row in own}
+    members: defaultdict[str, list[Member]] = defaultdict(list)
+    for seat in memberships.seats(connection, challenge):
+        then = None if seat.disputed else groups_then.get(seat.person_id)
+        members[then if then and then in on_the_board else seat.group_id].append(seat.member)
+    uploads = defaultdict(list)
+    for one in records.where(connection, challenge, ~records.IS_HELD):
+        uploads[one.group_id].append(one)
+    extended = extensions.by_group(connection, challenge)
+    scores = {}
+    if publication.labels_digest == challenge.labels_digest:  # One column never mixes two kinds.
+        scores = records.scores_where(connection, challenge, publication.subset)
+
+    grades = []
+    for group in groups.in_listed_order(groups.of_challenge(connection, challenge)):
+        by_id = {upload.id: upload for upload in uploads[group.id]}
+        for row in rows[group.id]:
+            grade = Grade(
+                codename=row.codename,
+                members=joined(members[row.group_id], typed(row.typed_members)),
+                upload=by_id[row.upload_id]._replace(status=Status.ON_TIME),
+                score=row.score,
+                rank=ranks[row.codename],
+            )
+            grades.append(grade)
+        if group.id in on_the_board:
+            continue
+        if rows[group.id]:  # It had no row itself, and another group was merged into it since.
+            grades.append(Grade(group.codename, members[group.id]))
+            continue
+        upload = _unranked(challenge, publication, group, uploads[group.id], extended[group.id])
+        named = memberships.with_typed(group, members[group.id])
+        grades.append(
+            Grade(group.codename, named, upload, scores.get(upload.id) if upload else None)
+        )
+    return grades
+
+
+def _unranked(
+    challenge: Challenge,
+    publication: Publication,
+    group: Group,
+    uploads: list[Upload],
+    extended: RoundExtensions,
+) -> Upload | None:
+    """What a group that is not on a board has instead: an on-time upload, or its latest."""
+    on_time = [
+        one for one in uploads if rounds.is_on_time(challenge, publication.round, one, extended)
+    ]
+    if on_time:
+        return next((one for one in on_time if one.id == group.counted_id), on_time[-1])
+    if not uploads:
+        return None
+    latest = uploads[-1]
+    return latest if latest.excluded else latest._replace(status=Status.LATE)

@@ -72,8 +72,8 @@ def reset_key(course: Course, actor: Actor, slug: str, name: str) -> str:
     with course.change(actor, slug) as change:
         group = groups.find(change.connection, change.challenge, name)
         keys.revoke_all(change.connection, group)
-        # With the address still on record, sending the first file again would earn a key.
-        groups.store(change.connection, group, address=None)
+        # Whoever has the secret of the first upload could get a key with that.
+        groups.store(change.connection, group, claim_digest=None)
         change.log(f"Reset the key of {groups.names([group])}.")
         return keys.issue(change.connection, group)
 

@@ -17,8 +17,9 @@ class Group(NamedTuple):
     codename: str | None = None  # An invited group has none until its first upload.
     typed_members: str = ""  # The group typed this itself, so it identifies nobody.
     address: str | None = None  # The codename was claimed from here, unless staff made the group.
+    claim_digest: str | None = None  # It is of the secret that came with the claim.
     hidden: bool = False
-    extension: float | None = None
+    extension: float | None = None  # This is its own deadline for the final.
     chosen_id: str | None = None  # It is remembered even while that upload cannot count.
     day: str | None = None
     spent: int = 0  # It made so many uploads on that day.
@@ -82,9 +83,14 @@ def find_all(connection: Connection, challenge: Challenge, names: Sequence[str])
 
 
 def create(
-    connection: Connection, challenge: Challenge, *, now: float, address: str | None = None
+    connection: Connection,
+    challenge: Challenge,
+    *,
+    now: float,
+    address: str | None = None,
+    claim_digest: str | None = None,
 ) -> Group:
-    group = Group(new_id(), created_at=now, address=address)
+    group = Group(new_id(), created_at=now, address=address, claim_digest=claim_digest)
     connection.execute(_INSERT, group._asdict() | {"challenge_id": challenge.id})
     return group
 

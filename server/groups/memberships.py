@@ -6,6 +6,7 @@ staff see a flag and a second grade row, and settle it by merging or removing a 
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
@@ -28,12 +29,28 @@ _IS_PLACED = select(func.count()).where(
 _INSERT = insert(memberships)
 
 
+class Seat(NamedTuple):
+    """One person's place in a group."""
+
+    group_id: str
+    person_id: str
+    disputed: bool
+    member: Member
+
+
+def seats(connection: Connection, challenge: Challenge) -> list[Seat]:
+    query = select(memberships).join(groups).where(groups.c.challenge_id == challenge.id)
+    return [
+        Seat(row.group_id, row.person_id, row.disputed, Member(row.name, row.email, row.sid))
+        for row in connection.execute(query.order_by(memberships.c.position))
+    ]
+
+
 def by_group(connection: Connection, challenge: Challenge) -> defaultdict[str, list[Member]]:
     """Each group's members from rosters and exports, by the group's id."""
-    query = select(memberships).join(groups).where(groups.c.challenge_id == challenge.id)
     found = defaultdict(list)
-    for row in connection.execute(query.order_by(memberships.c.position)):
-        found[row.group_id].append(Member(row.name, row.email, row.sid))
+    for seat in seats(connection, challenge):
+        found[seat.group_id].append(seat.member)
     return found
 
 

@@ -29,6 +29,9 @@ from server.uploads.receipts import Receipt
 from server.uploads.submit import submit
 from server.uploads.upload import Timing
 
+AFTER_THE_FINAL = (
+    "It has no hand-in time, and is new since the final. An extension or reopening lets it count."
+)
 # Stored fingerprints hash a member as this prints it, so it must not follow changes to `Member`.
 _PrintedMember = namedtuple("Member", ["name", "email", "sid"])  # type: ignore[name-match]
 
@@ -206,7 +209,7 @@ def _submit(
     at = backdated or valid.at(course.now())
     incoming = Incoming(valid.data, handin.filename, at, placed.codename, imported=imported)
     try:
-        receipt = submit(course, actor, challenge, incoming).result()
+        receipt = submit(course, actor, challenge, incoming)
     except Refusal as refusal:
         return intake.line(handin, "", "refused", refusal.message)
     assert isinstance(receipt, Receipt), "an import needs no key, so it is never held"
@@ -214,7 +217,9 @@ def _submit(
         history.filled.add(group_id)
     outcome = intake.outcome(is_new=receipt.new, late=receipt.late)
     revert = "" if backdated else history.reverts.remark(valid, placed, outcome)
-    return intake.line(handin, receipt.codename, outcome, placed.remark, revert, *receipt.notes)
+    why_late = AFTER_THE_FINAL if outcome == "late" and valid.timing is Timing.UNTIMED else ""
+    details = (placed.remark, revert, why_late, *receipt.notes)
+    return intake.line(handin, receipt.codename, outcome, *details)
 
 
 def _placeholders(connection: Connection, challenge: Challenge) -> list[Group]:

@@ -4,11 +4,11 @@ It places files in groups, and decides what counts, by the same functions as an 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, tzinfo
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from scoring import parts
 from scoring.board import Board, live_entries, with_public_places
@@ -19,7 +19,7 @@ from scoring.read.labels import read_labels
 from scoring.read.predictions import read_prediction
 from scoring.refusal import Refusal
 from scoring.task import Task
-from scoring.wording import fold
+from scoring.wording import counted, fold
 from server.challenges import times
 from server.grading.rows import Grade, grade_rows
 from server.people.members import Member, joined
@@ -40,6 +40,7 @@ class Setting:
 
     ranked: Part
     terms: Terms = field(default_factory=Terms)
+    scored_on: Literal["all", "public", "private"] = "all"
     slug: str = "offline"
     title: str = "Leaderboard"
     zone: tzinfo = UTC
@@ -60,9 +61,11 @@ def score(
     metric: str | None,
     *,
     now: float,
+    round: int | None = None,
     progress: Progress | None = None,
 ) -> Outcome:
-    setting = _setting(y_test, metric)
+    """`round` counts a folder's `rounds` from 1."""
+    setting = _setting(y_test, metric, round)
     task = setting.ranked.task
     lines: list[Line] = []
     with open_export(paths, task.max_bytes) as export:
@@ -71,26 +74,30 @@ def score(
         for valid in intake.valid_files(export, task, lines, progress):
             lines.append(ledger.take(valid, now))
         standings = ledger.standings()
-        counted = [ledger.uploads[one.counted_id] for one in standings.values() if one.counted_id]
-        counted.sort(key=lambda upload: upload.order)
-        contenders = [Contender(upload.group_id, ledger.readers[upload.id]) for upload in counted]
+        ranked = [ledger.uploads[one.counted_id] for one in standings.values() if one.counted_id]
+        ranked.sort(key=lambda upload: upload.order)
+        contenders = [Contender(upload.group_id, ledger.readers[upload.id]) for upload in ranked]
         results = _judge(setting, contenders, progress)
 
     # With no choice to make, the upload that counts is also the one on the live board.
     public_scores = [
-        (upload.group_id, standings[upload.group_id].leading_score) for upload in counted
+        (upload.group_id, standings[upload.group_id].leading_score) for upload in ranked
     ]
     leaders = [(codename, score, None) for codename, score in public_scores if score is not None]
     live = live_entries(leaders, higher_is_better=task.metric.higher_is_better)
+    round_end = setting.terms.deadline if round else None
     board = Board(
         setting.slug,
         setting.title,
         task.metric.name,
         "published",
-        entries=with_public_places(results.entries, live),
+        entries=with_public_places(results.entries, () if round else live),
         baselines=results.baselines,
         rows=setting.ranked.rows,
-        final=True,
+        scored_on=setting.scored_on,
+        round=round,
+        final=round is None,
+        uploads_until=times.local(round_end, setting.zone).isoformat() if round_end else None,
         published_at=times.local(now, setting.zone).isoformat(),
     )
     grades = ledger.grades(standings, board)
@@ -211,10 +218,12 @@ def _judge(setting: Setting, contenders: list[Contender], progress: Progress | N
     return judge(setting.ranked, contenders, baselines, advance)
 
 
-def _setting(y_test: Path, metric: str | None) -> Setting:
+def _setting(y_test: Path, metric: str | None, round: int | None) -> Setting:
     if metric is not None and metric not in METRICS:
         raise Refusal("bad_request", f"Expected a metric of {', '.join(METRICS)}, not {metric!r}.")
     if not y_test.is_dir():
+        if round:
+            raise Refusal("bad_request", "--round needs a challenge folder that has `rounds`.")
         labels = read_labels(y_test.read_bytes(), y_test.name, METRICS[metric or "log_loss"])
         return Setting(parts.whole(labels))
 
@@ -225,16 +234,28 @@ def _setting(y_test: Path, metric: str | None) -> Setting:
     rules = folder.rules.model_copy(update={"metric": metric or folder.rules.metric})
     folder = folders.Folder(rules, folder.files)
     labels = folder.labels()
-    split = folder.split(labels)
-    public = None
-    ranked = parts.whole(labels)
-    if split is not None:
-        public, ranked = parts.public_and_private(labels, split)
+    deadline = rules.deadline
+    if round:
+        known = rules.rounds or ()
+        if not 1 <= round <= len(known):
+            has = counted(len(known), "round")
+            raise Refusal("bad_request", f"--round: {y_test} has {has}, so no round {round}.")
+        deadline = known[round - 1]
     terms = Terms(
-        deadline=rules.deadline.timestamp() if rules.deadline else None,
-        public=public,
+        deadline=deadline.timestamp() if deadline else None,
         ladder=rules.feedback == "ladder",
+        has_rounds=bool(rules.rounds),
     )
-    return Setting(
-        ranked, terms, rules.slug, rules.title, rules.zone, folder.baselines(labels.task)
+    baselines = folder.baselines(labels.task)
+    setting = Setting(
+        parts.whole(labels), terms, "all", rules.slug, rules.title, rules.zone, baselines
     )
+    split = folder.final_split(labels)
+    if split is None:
+        return setting
+    public, private = parts.public_and_private(labels, split)
+    if rules.live:
+        setting = replace(setting, terms=terms._replace(public=public))
+    if round:
+        return replace(setting, ranked=public, scored_on="public")
+    return replace(setting, ranked=private, scored_on="private")

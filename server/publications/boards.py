@@ -6,7 +6,7 @@ from sqlalchemy import BigInteger, Connection, cast, func, select
 from scoring.board import Baseline, Board, DayBest, live_entries, shown
 from scoring.refusal import Refusal
 from server.challenges import times
-from server.challenges.challenge import Challenge, Publication, read_baselines
+from server.challenges.challenge import Challenge, Publication, Subset, read_baselines
 from server.store.tables import groups, publications, uploads
 from server.uploads.upload import Status
 
@@ -14,37 +14,54 @@ _BOARD = TypeAdapter(Board)
 
 
 def on_show(challenge: Challenge) -> tuple[Publication, ...]:
-    """While live play goes on, as after a reopening, none is: they rest on the private rows."""
-    return () if challenge.rules.live and not challenge.finished else challenge.publications
+    """While live play goes on, as after a reopening, none is that rests on the private rows."""
+    if is_live(challenge):
+        return tuple(one for one in challenge.publications if one.subset is Subset.PUBLIC)
+    return challenge.publications
+
+
+def latest(challenge: Challenge) -> Publication | None:
+    shown_now = on_show(challenge)
+    return shown_now[-1] if shown_now else None
 
 
 def is_the_final(challenge: Challenge, publication: Publication) -> bool:
     return challenge.finished and publication == challenge.publications[-1]
 
 
+def is_live(challenge: Challenge) -> bool:
+    return challenge.rules.live and not challenge.finished
+
+
 def current(connection: Connection, challenge: Challenge) -> Board:
-    if shown_now := on_show(challenge):
-        return published(connection, challenge, shown_now[-1].number)
+    if challenge.publications and not is_live(challenge):
+        return published(connection, challenge, challenge.publications[-1].number)
     return live(connection, challenge)
 
 
-def published(connection: Connection, challenge: Challenge, number: int) -> Board:
-    by_number = {publication.number: publication for publication in on_show(challenge)}
+def publication(challenge: Challenge, number: int) -> Publication:
+    by_number = {one.number: one for one in on_show(challenge)}
     if number not in by_number:
         known = (
             f"Its rounds: {', '.join(map(str, by_number))}." if by_number else "It has none yet."
         )
         raise Refusal("not_found", f"{challenge.slug} has no publication {number}. {known}")
+    return by_number[number]
+
+
+def published(connection: Connection, challenge: Challenge, number: int) -> Board:
+    found = publication(challenge, number)
     query = select(publications.c.board).filter_by(challenge_id=challenge.id, number=number)
     stored = connection.execute(query).scalar_one()
-    return _BOARD.validate_python(stored | {"final": is_the_final(challenge, by_number[number])})
+    present = {"final": is_the_final(challenge, found), "scored_on": found.subset.value}
+    return _BOARD.validate_python(stored | present)
 
 
 def live(connection: Connection, challenge: Challenge) -> Board:
     """A sealed challenge has a board with nobody on it."""
     rules = challenge.rules
     public = challenge.public
-    if public is None:
+    if public is None or not rules.live:
         return Board(challenge.slug, rules.title, rules.metric, "sealed")
     higher = public.metric.higher_is_better
     leaders = connection.execute(
@@ -65,6 +82,7 @@ def live(connection: Connection, challenge: Challenge) -> Board:
         entries=live_entries(leaders, higher_is_better=higher),
         baselines=tuple(sorted(baselines, key=lambda baseline: baseline.score, reverse=higher)),
         rows=public.rows,
+        scored_on="public",
         progress=_progress(connection, challenge),
     )
 

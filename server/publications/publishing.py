@@ -1,45 +1,84 @@
-"""Making and withdrawing publications, while uploads go on."""
+"""Making and withdrawing publications while uploads go on, and reopening after the final."""
 
-from sqlalchemy import Connection, delete, insert, update
+from dataclasses import asdict
+
+from sqlalchemy import Connection, delete, insert, or_
 
 from scoring.board import Board
 from scoring.refusal import Refusal
 from scoring.wording import counted
 from server.challenges import lifecycle
-from server.challenges.challenge import Challenge, revise
+from server.challenges.challenge import (
+    Challenge,
+    Round,
+    is_current,
+    revise,
+    set_closing,
+    store_split,
+)
 from server.course import actors
 from server.course.actors import Actor
-from server.course.course import Course
-from server.publications import snapshots
-from server.store.tables import new_id, publications, rounds
+from server.course.course import Change, Course
+from server.groups import groups
+from server.publications import rounds, snapshots
+from server.publications.snapshots import Snapshot
+from server.store import tables
+from server.store.tables import new_id, publications
+from server.uploads import records
+from server.uploads.recounting import recount
+from server.uploads.rescoring import Rescoring
+from server.uploads.upload import Status, Timing
 
-GRACE_SECONDS = 60  # This lets every upload that arrived in time reach the disk.
+FIRST_PAUSE_SECONDS = 2
 
 
-def preview(course: Course, actor: Actor, slug: str, *, final: bool = False) -> Board:
+def preview(course: Course, actor: Actor, slug: str, *, final: bool | None = None) -> Board:
     """The board that `publish` would make now."""
     actor.require_instructor()
     now = course.now()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        final = final or _must_be_final(challenge, now)
-        return snapshots.take(connection, challenge, final=final, now=now).board
+        round = rounds.asked_for(challenge, now, final=final)
+        return snapshots.take(connection, challenge, round, now).board
 
 
-def publish(course: Course, actor: Actor, slug: str, *, final: bool = False) -> Board:
+def publish(
+    course: Course, actor: Actor, slug: str, *, final: bool | None = None, number: int | None = None
+) -> Board:
+    """All that shows of a publication is written in one transaction, so a kill leaves nothing."""
+    actor.require_instructor()
+    pause = float(FIRST_PAUSE_SECONDS)
     while True:
-        if board := _try_publishing(course, actor, slug, final=final):
+        challenge = course.current(slug)
+        now = course.now()
+        round = rounds.asked_for(challenge, now, final=final, number=number)
+        if board := _try_publishing(course, actor, challenge, round, now=now, pause=pause):
             return board
+        pause = max(pause, 2 * (course.now() - now))
 
 
 def publish_due(course: Course) -> None:
     """Every process calls this, and each deadline is published once.
 
-    A try that another change overtakes is left for the next call.
+    A try that another change overtakes is left for the next call. One challenge's refusal is
+    raised only after the others have had their turn.
     """
-    for challenge, _ in course.catalog():
-        if _is_due(challenge, course.now()):
-            _try_publishing(course, actors.SITE, challenge.slug, final=True)
+    refusals = []
+    for challenge in course.catalog().challenges:
+        now = course.now()
+        if round := rounds.due(challenge, now):
+            try:
+                _try_publishing(course, actors.SITE, challenge, round, now=now, pause=0)
+            except Refusal as refusal:
+                refusals.append(f"{challenge.slug}: {refusal}")
+    if refusals:
+        raise Refusal("bad_request", "\n".join(refusals))
+
+
+def ends_uploads(challenge: Challenge, round: Round, now: float) -> bool:
+    """Whether it is this publication, and not a deadline, that makes later uploads late."""
+    is_open = challenge.closed_at is None and not rounds.has_passed(challenge.deadline, now)
+    return round.final and is_open
 
 
 def withdraw(course: Course, actor: Actor, slug: str, number: int | None = None) -> str:
@@ -56,84 +95,142 @@ def withdraw(course: Course, actor: Actor, slug: str, number: int | None = None)
         revise(connection, challenge)
         done = f"Withdrew round {gone.number} of {slug}."
         still_final = any(one.round.final for one in challenge.publications if one != gone)
-        if challenge.closed_at is None or still_final:
+        if not challenge.finished or still_final:
             return change.log(done)
-        if gone.round.final and _past_deadline(challenge, change.now):
-            # The empty round stands for this deadline, which is then not published again.
-            emptied = update(rounds).filter_by(id=gone.round.id)
-            connection.execute(emptied.values(deadline=challenge.deadline))
-        lifecycle.move(connection, challenge, lifecycle.REOPEN, change.now)
-        return change.log(f"{done} It is no longer final.")
+        if challenge.rules.shows_all_rows:
+            _reopen(course, change)
+            return change.log(f"{done} It is no longer final.")
+        lifecycle.move(connection, challenge, lifecycle.WITHDRAW, change.now)
+        return change.log(f"{done} It stays closed, since its final scores may have been seen.")
+
+
+def reopen(course: Course, actor: Actor, slug: str, *, reuse_rows: bool) -> str:
+    """Let uploads count again, although the final has shown scores on the rows that rank them."""
+    with course.change(actor, slug) as change:
+        challenge = change.challenge
+        if challenge.closed_at is None:
+            return f"{slug} is open, so there is nothing to reopen."
+        if not (reuse_rows or challenge.rules.shows_all_rows):
+            raise Refusal(
+                "bad_request",
+                f"The final of {slug} has shown scores on the rows that rank it, and a crafted file"
+                " can read labels from those. For a ranking that counts, start a fresh challenge."
+                " To go on all the same, confirm with --reuse-rows (in the API, reuse_rows=true).",
+            )
+        _reopen(course, change)
+        done = f"Reopened {slug}, with rows whose scores were shown."
+        if rounds.has_passed(challenge.deadline, change.now):
+            done += " Its deadline has passed, so uploads are late until you move that."
+        return change.log(done)
 
 
 def describe(board: Board) -> str:
     kind = "the final board" if board.final else f"round {board.round}"
-    return f"Published {kind} of {board.challenge}, with {counted(len(board.entries), 'group')}."
+    who = counted(len(board.entries), "group")
+    return f"Published {kind} of {board.challenge}, with {who}, on {board.rows_in_words}."
 
 
-def _try_publishing(course: Course, actor: Actor, slug: str, *, final: bool) -> Board | None:
-    """None if the challenge was corrected or published meanwhile, or is no longer due."""
-    with course.change(actor, slug) as change:
-        if actor is actors.SITE and not _is_due(change.challenge, change.now):
-            return None
-        final = final or _must_be_final(change.challenge, change.now)
-        if change.challenge.rules.live and not final:
-            raise Refusal(
-                "bad_request",
-                f"{slug} is live, so its one publication shows the private rows and ends it."
-                " Wait for the deadline, or publish as final (--final, or ?final=true).",
-            )
-        if final:
-            # Closing comes first, so that no upload is told that it counts and is then left out.
-            lifecycle.move(change.connection, change.challenge, lifecycle.CLOSE, change.now)
-        challenge = course.challenge(change.connection, slug)
+def what_follows(challenge: Challenge, now: float, command: str = "labboard") -> str:
+    """What to tell the instructor after a publication or a withdrawal."""
+    if challenge.closed_at is not None:
+        reopening = lifecycle.reopen_command(challenge.slug, command)
+        return (
+            f"Uploads are closed. To go on, reopen it with `{reopening}`, or start a fresh lab"
+            f" with `{command} init DIR --lab NAME` and a slug of its own."
+        )
+    if rounds.count_unpublished(challenge, now):
+        return "Another round has ended too. Publish again for its board."
+    if challenge.split is not None:
+        return f"Uploads go on. The final will rank on the other {challenge.ranked.rows:,} rows."
+    return "Uploads go on."
+
+
+def _try_publishing(
+    course: Course, actor: Actor, challenge: Challenge, round: Round, *, now: float, pause: float
+) -> Board | None:
+    """Publish what had arrived by `now`. None if a change got in the way.
+
+    An upload that arrives meanwhile is late only if this comes out as a final. So it gets no
+    answer until then, or until `pause` has passed, which is all that a kill can cost it.
+    """
+    closes = ends_uploads(challenge, round, now)
+    if closes:
+        with course.write() as connection:
+            set_closing(connection, challenge, now, now + pause)
+    course.wait_for_uploads(now)
 
     # Judging takes long, so it holds up no writer.
+    after = challenge if round.final else challenge.ready_for_a_round()
+    rescoring = Rescoring(challenge, after)
+    rescoring.prepare(course)
     with course.read() as connection:
-        if course.challenge(connection, slug).revision != challenge.revision:
+        if not is_current(connection, challenge):
             return None
-        snapshot = snapshots.take(connection, challenge, final=final, now=course.now())
+        snapshot = snapshots.take(connection, challenge, round, now)
 
-    with course.change(actor, slug) as change:
+    with course.change(actor, challenge.slug) as change:
+        connection = change.connection
         if change.challenge.revision != challenge.revision:
             return None
-        connection = change.connection
-        round_id = _round_for(connection, challenge, final=final, now=change.now)
-        snapshots.store(connection, challenge, snapshot, round_id=round_id, now=change.now)
+        if round.final and not _still_holds(change, snapshot, round, now):
+            return None
+        if closes and _counts_after(change, now):
+            return None
+        if after is not challenge:
+            store_split(connection, challenge.id, after.split)
+            rescoring.store(connection)
+        if round not in challenge.rounds:
+            _add_round(connection, challenge, round)
+        snapshots.store(connection, challenge, snapshot, round, change.now)
         revise(connection, challenge)
-        if final:
-            lifecycle.move(connection, challenge, lifecycle.FINISH, change.now)
-        change.log(describe(snapshot.board))
+        if round.final:
+            lifecycle.move(connection, challenge, lifecycle.FINISH, now)
+            set_closing(connection, challenge, None, None)
+        again = any(one.round == round and not round.final for one in challenge.publications)
+        change.log(describe(snapshot.board) + (" It replaces that round's board." if again else ""))
     return snapshot.board
 
 
-def _round_for(connection: Connection, challenge: Challenge, *, final: bool, now: float) -> str:
-    """The final publications share a round. Any other makes one, which ends as it is published."""
-    if final and challenge.finished:
-        return challenge.publications[-1].round.id
-    ends = [now, challenge.closed_at, challenge.deadline]
-    row = {
-        "id": new_id(),
-        "challenge_id": challenge.id,
-        "deadline": min(end for end in ends if end is not None),
-        "final": final,
-    }
-    connection.execute(insert(rounds), row)
-    return str(row["id"])
+def _still_holds(change: Change, snapshot: Snapshot, round: Round, now: float) -> bool:
+    """A choice that a group was told counts, or an extension that was given, must be on it."""
+    present = rounds.ranked(change.connection, change.challenge, round, now)
+    judged = [counted.upload_id for counted in snapshot.counted]
+    return [one.upload.id for one in present] == judged
 
 
-def _past_deadline(challenge: Challenge, now: float) -> bool:
-    return challenge.deadline is not None and now > challenge.deadline
+def _counts_after(change: Change, end: float) -> bool:
+    """Whether an upload from after the final's end was told that it counts, with no extension."""
+    uploads = tables.uploads.c
+    extension = tables.groups.c.extension
+    told = records.where(
+        change.connection,
+        change.challenge,
+        uploads.status == Status.ON_TIME.value,
+        uploads.timing == Timing.TIMED.value,
+        uploads.at > end,
+        uploads.at <= change.now,  # An export may give a time that is still ahead.
+        or_(extension.is_(None), extension < uploads.at),
+    )
+    return bool(told)
 
 
-def _must_be_final(challenge: Challenge, now: float) -> bool:
-    return challenge.closed_at is not None or _past_deadline(challenge, now)
+def _reopen(course: Course, change: Change) -> None:
+    connection = change.connection
+    challenge = change.challenge
+    deadline = challenge.deadline
+    settled = {round.deadline for round in challenge.rounds}
+    if deadline is not None and change.now > deadline and deadline not in settled:
+        # This empty round stands for the deadline, which is then not published automatically.
+        _add_round(connection, challenge, Round(new_id(), deadline, final=False))
+    lifecycle.move(connection, challenge, lifecycle.REOPEN, change.now)
+    reopened = course.challenge(connection, challenge.slug)
+    late = records.count_by_group(
+        connection, reopened, tables.uploads.c.status == Status.LATE.value
+    )
+    for group in groups.of_challenge(connection, reopened):
+        if group.id in late:  # The deadline may have been moved while the challenge was closed.
+            recount(connection, reopened, group)
 
 
-def _is_due(challenge: Challenge, now: float) -> bool:
-    if not challenge.rules.publish_at_deadline or challenge.archived or challenge.finished:
-        return False
-    withdrawn = set(challenge.rounds) - {one.round for one in challenge.publications}
-    if any(round.deadline == challenge.deadline for round in withdrawn):
-        return False
-    return _past_deadline(challenge, now - GRACE_SECONDS)
+def _add_round(connection: Connection, challenge: Challenge, round: Round) -> None:
+    connection.execute(insert(tables.rounds), asdict(round) | {"challenge_id": challenge.id})

@@ -27,6 +27,7 @@ class Attempt(BaseModel):
 
 
 class Report(BaseModel):
+    upload: str  # This is the id of the upload that it describes.
     metric: str
     groups: int
     entry: Entry
@@ -52,21 +53,21 @@ def report(course: Course, actor: Actor, slug: str) -> Report:
         final = challenge.publications[-1]
         own = records.of_group(group)
         uploads = records.where(connection, challenge, own)
-        published = snapshots.counted_in(connection, challenge, final, own)
-        # After a merge the group may have several rows on the board. The latest upload's is taken.
-        counted = next((published[u.id] for u in reversed(uploads) if u.id in published), None)
-        if counted is None:
+        rows = snapshots.by_present_group(connection, challenge, final, own)[group.id]
+        if not rows:
             raise Refusal(
                 "not_found", "No upload of yours is in the final publication, so it has no report."
             )
+        counted = rows[-1]  # After a merge there may be several, and this is the latest upload's.
         board = boards.published(connection, challenge, final.number)
         values = None
         scores = {}
         # After a correction, the stored scores tell of labels that are not published yet.
-        if final.labels_digest == challenge.labels_digest:
+        if final.labels_digest == challenge.labels_digest and final.subset in challenge.parts:
             values = records.read_values(connection, challenge, counted.upload_id)
             scores = records.scores_where(connection, challenge, challenge.ranked_subset, own)
     return Report(
+        upload=counted.upload_id,
         metric=board.metric,
         groups=len(board.entries),
         entry=next(entry for entry in board.entries if entry.codename == counted.codename),

@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
-# This is long enough to sit out a rescore. An upload keeps its arrival time while it waits.
+# This is long enough to sit out a restore. An upload keeps its arrival time while it waits.
 WAIT_SECONDS = 60
 _ADVISORY_LOCK = 0x4C414242
 

@@ -18,6 +18,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
 )
 
@@ -61,6 +62,16 @@ sign_ins = Table(
     Column("expires", Double, nullable=False),
 )
 
+# Each running server process has a row here. `servers.py` says what for.
+servers = Table(
+    "servers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("asked_for", Double, nullable=False),
+    Column("stored_before", Double, nullable=False),
+    Column("answers", Integer, nullable=False),
+)
+
 people = Table(
     "people",
     metadata,
@@ -87,6 +98,9 @@ challenges = Table(
     Column("rules", JSON, nullable=False),
     Column("state", Text, nullable=False),
     Column("closed_at", Double),
+    # While a final board is being made, uploads from after the first time wait until the second.
+    Column("closing_at", Double),
+    Column("closing_until", Double),
     Column("revision", Text, nullable=False),  # It changes with rules, materials and publications.
     Column("board_stamp", Text, nullable=False),  # It changes with the live board.
     Column("stored_bytes", BigInteger, nullable=False),
@@ -120,6 +134,7 @@ groups = Table(
     Column("typed_members", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("address", Text),
+    Column("claim_digest", Text),
     Column("hidden", Boolean, nullable=False),
     Column("extension", Double),
     Column("chosen_id", Text),
@@ -132,6 +147,14 @@ groups = Table(
     Column("counted_id", Text),
     Index("groups_by_codename", "challenge_id", "folded", unique=True),
     Index("groups_by_address", "address", "created_at"),
+)
+
+round_extensions = Table(
+    "round_extensions",
+    metadata,
+    _owner("group_id", "groups.id", primary_key=True),
+    Column("round", Integer, primary_key=True, autoincrement=False),  # It counts `rounds` from 1.
+    Column("until", Double, nullable=False),
 )
 
 memberships = Table(
@@ -177,6 +200,7 @@ uploads = Table(
     Column("note", Text, nullable=False),
     Column("told", Double),
     Column("improved", Boolean, nullable=False),
+    Column("published", Boolean, nullable=False, server_default=false()),
     Index("uploads_by_group", "group_id", "at"),
     Index(
         "uploads_that_improved",
@@ -238,6 +262,7 @@ publications = Table(
     _owner("round_id", "rounds.id", nullable=False),
     Column("at", Double, nullable=False),
     Column("labels_digest", Text, nullable=False),
+    Column("subset", Text, nullable=False),
     Column("board", JSON, nullable=False),
 )
 
@@ -251,6 +276,7 @@ published_uploads = Table(
     Column("group_id", Text, nullable=False),
     Column("codename", Text, nullable=False),
     Column("typed_members", Text, nullable=False),
+    Column("score", Double, nullable=False),
     Column("differences", JSON, nullable=False),
     _part_of_a_publication(),
 )

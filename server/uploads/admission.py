@@ -18,7 +18,8 @@ from server.uploads import records
 from server.uploads.incoming import Incoming
 from server.uploads.upload import Upload
 
-RECOVERY_SECONDS = 600
+RECOVERY_SECONDS = 24 * 3600
+MIN_SECRET = 16  # A shorter one may be a counter, which other clients would send too.
 MAX_RECOVERED_KEYS = 20
 
 
@@ -31,6 +32,9 @@ class Sender(NamedTuple):
     latest: Upload | None
     revision: str | None  # This is the challenge's, or None if it was deleted.
     stored_bytes: int
+    # While a final board is being made, uploads from after the first time wait until the second.
+    closing_at: float | None = None
+    closing_until: float | None = None
 
 
 class Quota(NamedTuple):
@@ -46,7 +50,8 @@ def _sender_query(is_sender: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
     in_challenge = tables.groups.c.challenge_id == challenge.c.id
     is_latest = tables.uploads.c.id == tables.groups.c.latest_id
     return (
-        select(challenge.c.revision, challenge.c.stored_bytes, *groups.COLUMNS, *records.COLUMNS)
+        select(*challenge.c["revision", "stored_bytes", "closing_at", "closing_until"])
+        .add_columns(*groups.COLUMNS, *records.COLUMNS)
         .select_from(challenge)
         .outerjoin(tables.groups, in_challenge & is_sender)
         .outerjoin(tables.uploads, is_latest)
@@ -144,18 +149,19 @@ def check_quota(challenge: Challenge, allowance: Quota, now: float) -> None:
         )
 
 
+def claim_digest(incoming: Incoming) -> str | None:
+    secret = (incoming.secret or "").strip()
+    return secret_digest(secret) if len(secret) >= MIN_SECRET else None
+
+
 def lost_first_reply(
-    connection: Connection, challenge: Challenge, group: Group, latest: Upload, new: Upload
+    connection: Connection, challenge: Challenge, group: Group, incoming: Incoming
 ) -> bool:
-    """Whether this is a group's claim, sent again by a client that never saw its key."""
-    if group.address is None or group.address != new.address or latest.digest != new.digest:
+    """Whether this comes from the client that claimed the codename, and never saw its key."""
+    if group.claim_digest is None or group.claim_digest != claim_digest(incoming):
         return False
-    if new.at - group.created_at > RECOVERY_SECONDS:
+    if incoming.at - group.created_at > RECOVERY_SECONDS:
         return False
-    for path, material in challenge.materials.items():
-        # A sample file proves nothing, because a whole hall has it and shares one address.
-        if path.startswith("files/") and material.digest == new.digest:
-            return False
     sent = records.where(connection, challenge, records.of_group(group), ~records.IS_HELD)
     return len(sent) == 1 and keys.count(connection, group) <= MAX_RECOVERED_KEYS
 
@@ -191,7 +197,7 @@ def _look_up(
     row = connection.execute(query, {"slug": challenge.slug, "value": value}).first()
     if row is None:
         return Sender("", proven=True, group=None, latest=None, revision=None, stored_bytes=0)
-    revision, stored_bytes, *columns = row
+    revision, stored_bytes, closing_at, closing_until, *columns = row
     of_group = columns[: len(groups.COLUMNS)]
     of_latest = columns[len(groups.COLUMNS) :]
     group = Group(*of_group) if of_group[0] else None
@@ -202,6 +208,8 @@ def _look_up(
         latest=records.from_columns(of_latest) if of_latest[0] else None,
         revision=revision,
         stored_bytes=stored_bytes,
+        closing_at=closing_at,
+        closing_until=closing_until,
     )
 
 

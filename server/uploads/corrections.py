@@ -7,16 +7,16 @@ from sqlalchemy import update
 
 from scoring.refusal import Refusal
 from server.challenges import times
-from server.challenges.rules import Rules
+from server.challenges.challenge import Challenge
 from server.course.actors import Actor
 from server.course.course import Change, Course
-from server.groups import groups, keys, memberships
+from server.groups import extensions, groups, keys, memberships
 from server.groups.changes import delete_groups
 from server.groups.groups import Group
 from server.people.members import typed
 from server.store import tables
 from server.uploads import records
-from server.uploads.recounting import is_over, recount, rescore
+from server.uploads.recounting import is_over, recount, score_if_unscored
 from server.uploads.upload import Status
 
 # Each names the statuses that it changes. The recount that follows tells on time from late.
@@ -67,16 +67,26 @@ def accept(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
 
 
 def extend(course: Course, actor: Actor, slug: str, names: Sequence[str], until: str | None) -> str:
-    """Give groups a deadline of their own, or take it back. Their late uploads may then count."""
+    """Give groups a deadline of their own, for a round or the final. Late uploads may then count.
+
+    With no time, take back what they have for the final and for rounds that have no board yet.
+    """
     with course.change(actor, slug) as change:
-        rules = change.challenge.rules
-        found = groups.find_all(change.connection, change.challenge, names)
-        end = _end_of_extension(rules, until) if until else None
-        extension = end.timestamp() if end else None
+        challenge = change.challenge
+        found = groups.find_all(change.connection, challenge, names)
+        if not until:
+            for group in found:
+                _take_back_extensions(change, group)
+            return change.log(f"Gave {groups.names(found)} no extension.")
+        end = _end_of_extension(challenge, until)
+        round = challenge.round_extended_by(end.timestamp())
         for group in found:
-            groups.store(change.connection, group, extension=extension)
-            recount(change.connection, change.challenge, group._replace(extension=extension))
-        what = f"until {times.spoken(end.astimezone(rules.zone))}" if end else "no extension"
+            _extend(change, group, round, end.timestamp())
+        zone = challenge.rules.zone
+        what = f"until {times.spoken(end.astimezone(zone))}"
+        if round:
+            deadline = times.local(challenge.round_deadlines[round - 1], zone)
+            what += f" for the round of {times.spoken(deadline)}"
         return change.log(f"Gave {groups.names(found)} {what}.")
 
 
@@ -94,6 +104,7 @@ def merge(course: Course, actor: Actor, slug: str, names: Sequence[str], into: s
             for table in (tables.uploads, tables.keys, tables.refusals, tables.imported):
                 moved = update(table).filter_by(group_id=other.id)
                 connection.execute(moved.values(group_id=target.id))
+        _merge_round_extensions(change, target, others)
         delete_groups(change, others)
         merged = _merged(target, others)
         groups.store(
@@ -125,22 +136,49 @@ def _change_status(change: Change, upload_id: str, transition: Transition, verb:
     upload = records.find(connection, challenge, upload_id)
     status = transition.get(upload.status, upload.status)
     if status is Status.ON_TIME and upload.status is not Status.ON_TIME:
-        # A correction passes over a held or excluded upload that does not fit it.
-        rescore(connection, challenge, upload)
+        score_if_unscored(connection, challenge, upload)
     records.store(connection, upload, status=status)
     group = recount(connection, challenge, groups.find(connection, challenge, upload.group_id))
     at = times.spoken(times.local(upload.at, challenge.rules.zone))
     return change.log(f"{verb} {group.codename}'s upload of {at}.")
 
 
-def _end_of_extension(rules: Rules, until: str) -> datetime:
+def _end_of_extension(challenge: Challenge, until: str) -> datetime:
+    rules = challenge.rules
+    has_zone = rules.timezone or rules.deadline or rules.rounds
     try:
-        end = times.parse(until, rules.zone if rules.timezone or rules.deadline else None)
+        end = times.parse(until, rules.zone if has_zone else None)
     except ValueError as error:
         raise Refusal("bad_request", f"until: {error}") from None
-    if rules.deadline and end <= rules.deadline:
-        raise Refusal(
-            "bad_request",
-            f"until: {until} is not after the deadline, {rules.typed(rules.deadline)}.",
-        )
+    first = min(filter(None, (*challenge.round_deadlines, challenge.cutoff)), default=None)
+    if first and end.timestamp() <= first:
+        deadline = rules.typed(times.local(first))
+        raise Refusal("bad_request", f"until: {until} is not after the deadline, {deadline}.")
     return end
+
+
+def _extend(change: Change, group: Group, round: int | None, until: float | None) -> None:
+    connection = change.connection
+    if round and until:
+        own = extensions.of_group(connection, change.challenge, group)
+        extensions.store(connection, group, {**own, round: until})
+    else:
+        groups.store(connection, group, extension=until)
+        recount(connection, change.challenge, group._replace(extension=until))
+
+
+def _take_back_extensions(change: Change, group: Group) -> None:
+    challenge = change.challenge
+    published = {challenge.round_position(one.round.deadline) for one in challenge.publications}
+    own = extensions.of_group(change.connection, challenge, group)
+    kept = {round: until for round, until in own.items() if round in published}
+    extensions.store(change.connection, group, kept)
+    _extend(change, group, round=None, until=None)
+
+
+def _merge_round_extensions(change: Change, target: Group, others: list[Group]) -> None:
+    longest: dict[int, float] = {}
+    for group in (target, *others):
+        for round, until in extensions.of_group(change.connection, change.challenge, group).items():
+            longest[round] = max(until, longest.get(round, until))
+    extensions.store(change.connection, target, longest)

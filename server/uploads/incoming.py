@@ -10,7 +10,7 @@ import numpy as np
 
 from scoring.metrics import Floats, Metric
 from scoring.read.paths import base_name
-from scoring.read.predictions import read_prediction
+from scoring.read.predictions import Prediction, read_prediction
 from scoring.refusal import Refusal
 from scoring.wording import printable
 from server.challenges.challenge import Challenge, Subset
@@ -43,6 +43,7 @@ class Incoming:
     members: str | None = None
     note: str | None = None
     join_code: str | None = None
+    secret: str | None = None  # The client made this up, to get its key again if a reply is lost.
     imported: Imported | None = None
 
     def given_codename(self) -> str:
@@ -70,8 +71,11 @@ class Scored:
     scores: dict[Subset, float]
 
 
-def score(challenge: Challenge, data: bytes, filename: str) -> Scored:
-    prediction = read_prediction(data, filename, challenge.task)
+def read_and_score(challenge: Challenge, data: bytes, filename: str) -> Scored:
+    return score(challenge, data, read_prediction(data, filename, challenge.task))
+
+
+def score(challenge: Challenge, data: bytes, prediction: Prediction) -> Scored:
     values = prediction.values
     # In single precision, a copy that was saved in another format still looks the same.
     with np.errstate(over="ignore"):

@@ -7,19 +7,23 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from scoring.refusal import Refusal
-from server.challenges import times
+from server.challenges import lifecycle, times
 from server.challenges.challenge import Challenge
-from server.groups import groups, keys
+from server.groups import extensions, groups, keys
 from server.groups.groups import Group
 from server.uploads import admission
 from server.uploads.admission import Sender
 from server.uploads.recounting import terms_of
-from server.uploads.upload import Status, Upload
+from server.uploads.upload import Status, Timing, Upload
 
 # These say what became of a file that came without its key.
 HELD = "Your file is held with its time, and counts if your instructor accepts it."
 NOT_HELD = "Too many files are waiting under this codename to hold yours: tell your instructor."
 STORED = "This very file is already held as the group's latest upload."
+GUESS_IS_FIXED = (
+    "Your new guess was not taken. A guess is fixed once the file's score was shown, or the"
+    " deadline has passed."
+)
 
 
 class Receipt(BaseModel):
@@ -79,7 +83,10 @@ def receipt(
         f"{opening} for {sender.codename} at {times.spoken(arrived)}.",
         _verdict(challenge, sender, group, upload, rank),
     ]
-    if upload.estimate is None and sender.latest and sender.latest.estimate is not None:
+    if upload.status is Status.ON_TIME and challenge.closed_at is None:
+        sentences += _rounds(connection, challenge, group, upload)
+    had_guess = sender.latest is not None and sender.latest.estimate is not None
+    if had_guess and upload.estimate is None and not upload.score_was_shown:
         sentences.append(
             "Your earlier guess was for another file: send this one again with an estimate."
         )
@@ -119,7 +126,13 @@ def _verdict(
         return "Your instructor has excluded it, so it does not count."
     if upload.status is Status.LATE:
         earlier = " Your on-time upload still counts." if group.counted_id else ""
-        return f"It is late: it is kept, but counts only if you get an extension.{earlier}"
+        late = f"It is late: it is kept, but counts only if you get an extension.{earlier}"
+        if challenge.closed_at is None or upload.timing is not Timing.AFTER_FINAL:
+            return late
+        return (
+            f"{late} Publishing the final board ended this challenge. To go on, the instructor"
+            f" can run `{lifecycle.reopen_command(challenge.slug)}`, or start a fresh lab."
+        )
     if not challenge.rules.live and group.counted_id != upload.id:
         return "A later upload of yours counts instead."
     if challenge.closed_at is not None and upload.at > challenge.closed_at:
@@ -128,6 +141,18 @@ def _verdict(
         return _live_verdict(challenge, group, upload, rank)
     replaces = _replaces(challenge, sender, upload)
     return f"It counts{replaces}. Its score is sealed until your instructor publishes."
+
+
+def _rounds(
+    connection: Connection, challenge: Challenge, group: Group, upload: Upload
+) -> list[str]:
+    """Which of the challenge's rounds an upload is on time for, if it has any."""
+    if not challenge.round_deadlines or not upload.timing.has_time:
+        return []
+    end = challenge.next_round_end(upload.at, extensions.of_group(connection, challenge, group))
+    if end is None:
+        return ["The rounds are over, so it is for the final ranking only."]
+    return [f"The next round ends at {times.spoken(times.local(end, challenge.rules.zone))}."]
 
 
 def _replaces(challenge: Challenge, sender: Sender, upload: Upload) -> str:

@@ -12,9 +12,10 @@ from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge, Subset
 from server.groups.groups import Group
 from server.store.tables import groups, scores, upload_files, upload_values, uploads
-from server.uploads.incoming import Scored, score
+from server.uploads.incoming import Scored, read_and_score
 from server.uploads.upload import UNCLAIMED, Status, Timing, Upload
 
+ScoresByUpload = Mapping[str, Mapping[Subset, float]]
 COLUMNS = [uploads.c[name] for name in Upload._fields]
 IS_HELD = uploads.c.status.in_([status.value for status in UNCLAIMED])
 IS_COUNTED = uploads.c.id == groups.c.counted_id
@@ -28,6 +29,11 @@ _ADD_SCORES = insert(scores).inline()
 _UPDATE = update(uploads).where(uploads.c.id == bindparam("upload"))
 _DROP_VALUES = delete(upload_values).where(upload_values.c.upload_id == bindparam("upload"))
 _DROP_SCORES = delete(scores).where(scores.c.upload_id == bindparam("upload"))
+_ALIKE = (
+    select(*COLUMNS)
+    .where(uploads.c.group_id == bindparam("group"), uploads.c.values_digest == bindparam("digest"))
+    .order_by(uploads.c.at, uploads.c.id)
+)
 _FILE = select(upload_files.c.data).where(upload_files.c.upload_id == bindparam("upload"))
 _VALUES = (
     select(uploads.c.read_for, func.coalesce(upload_values.c.data, upload_files.c.data))
@@ -50,6 +56,12 @@ def where(connection: Connection, challenge: Challenge, *only: ColumnElement[boo
 
 def of_group(group: Group) -> ColumnElement[bool]:
     return groups.c.id == group.id
+
+
+def with_values(connection: Connection, group: Group, values_digest: str) -> list[Upload]:
+    """A group's uploads that make the same predictions, earliest first."""
+    rows = connection.execute(_ALIKE, {"group": group.id, "digest": values_digest})
+    return [from_columns(row) for row in rows]
 
 
 def find(connection: Connection, challenge: Challenge, upload_id: str) -> Upload:
@@ -101,7 +113,7 @@ def read_values(connection: Connection, challenge: Challenge, upload_id: str) ->
 def read_old_upload(connection: Connection, challenge: Challenge, upload_id: str) -> Scored | None:
     """Read a file from before values were kept. None if that does not give its stored scores."""
     try:
-        scored = score(challenge, read_file(connection, upload_id), "the stored file")
+        scored = read_and_score(challenge, read_file(connection, upload_id), "the stored file")
     except Refusal:
         return None
     for subset, value in scored.scores.items():
@@ -112,18 +124,45 @@ def read_old_upload(connection: Connection, challenge: Challenge, upload_id: str
     return scored
 
 
+def unreadable() -> Refusal:
+    return Refusal(
+        "unreadable_file",
+        "An older version stored it, and this one cannot read it as it was scored. Exclude it, or"
+        " keep all rows in every round with public_fraction = 1.",
+    )
+
+
 def add(
     connection: Connection, challenge: Challenge, upload: Upload, data: bytes, scored: Scored
 ) -> None:
     connection.execute(_ADD_UPLOAD, _plain(upload._asdict()))
     connection.execute(_ADD_FILE, {"upload_id": upload.id, "data": data})
     _add_values(connection, upload, scored)
-    _add_scores(connection, challenge, upload, scored.scores)
+    _add_scores(connection, challenge, {upload.id: scored.scores})
 
 
 def store(connection: Connection, upload: Upload, **changes: Any) -> None:
     """Write new values for some of an upload's fields."""
     connection.execute(_UPDATE, {"upload": upload.id, **_plain(changes)})
+
+
+def store_verdicts(connection: Connection, decided: Sequence[Upload]) -> None:
+    """Write what `standing` decided of some uploads."""
+    rows = [
+        {"upload": one.id, "status": one.status.value, "told": one.told, "improved": one.improved}
+        for one in decided
+    ]
+    if rows:
+        connection.execute(_UPDATE, rows)
+
+
+def forget_values(connection: Connection, values_digests: Mapping[str, str]) -> None:
+    """Have these uploads' values read from their files, until they are kept again."""
+    rows = [
+        {"upload": upload_id, "read_for": None, "values_digest": digest}
+        for upload_id, digest in values_digests.items()
+    ]
+    connection.execute(_UPDATE, rows)
 
 
 def replace_values(
@@ -138,8 +177,13 @@ def replace_scores(
     connection: Connection, challenge: Challenge, upload: Upload, new: Mapping[Subset, float]
 ) -> None:
     connection.execute(_DROP_SCORES, {"upload": upload.id})
-    if new:
-        _add_scores(connection, challenge, upload, new)
+    _add_scores(connection, challenge, {upload.id: new})
+
+
+def replace_all_scores(connection: Connection, challenge: Challenge, new: ScoresByUpload) -> None:
+    own = select(uploads.c.id).join(groups).where(groups.c.challenge_id == challenge.id)
+    connection.execute(delete(scores).where(scores.c.upload_id.in_(own)))
+    _add_scores(connection, challenge, new)
 
 
 def remove(connection: Connection, upload: Upload) -> None:
@@ -151,12 +195,15 @@ def _add_values(connection: Connection, upload: Upload, scored: Scored) -> None:
         connection.execute(_ADD_VALUES, {"upload_id": upload.id, "data": scored.packed})
 
 
-def _add_scores(
-    connection: Connection, challenge: Challenge, upload: Upload, new: Mapping[Subset, float]
-) -> None:
-    row = {"upload_id": upload.id, "metric": challenge.rules.metric}
-    rows = [row | {"subset": subset.value, "value": value} for subset, value in new.items()]
-    connection.execute(_ADD_SCORES, rows)
+def _add_scores(connection: Connection, challenge: Challenge, new: ScoresByUpload) -> None:
+    metric = challenge.rules.metric
+    rows = [
+        {"upload_id": upload_id, "metric": metric, "subset": subset.value, "value": value}
+        for upload_id, by_subset in new.items()
+        for subset, value in by_subset.items()
+    ]
+    if rows:
+        connection.execute(_ADD_SCORES, rows)
 
 
 def _plain(columns: dict[str, Any]) -> dict[str, Any]:

@@ -12,21 +12,23 @@ from server.groups.groups import Group
 from server.store import site
 from server.store.tables import uploads
 from server.uploads import records, standing
-from server.uploads.incoming import Scored, score, scores_of
-from server.uploads.standing import Terms
+from server.uploads.incoming import Scored, read_and_score
+from server.uploads.standing import Standing, Terms
 from server.uploads.upload import Timing, Upload
 
-UNREAD = "unread_uploads"  # A migration leaves this in `site` for `keep_old_values`.
+UNREAD = "unread_uploads"  # A migration or a rescore leaves this in `site`.
 BATCH_NUMBERS = 2**21  # So many old values are held in memory at a time.
 
 
 def terms_of(challenge: Challenge, group: Group | None = None) -> Terms:
     return Terms(
-        deadline=challenge.deadline,
+        deadline=challenge.cutoff,
         extension=group.extension if group else None,
-        public=challenge.public,
+        public=challenge.public if challenge.rules.live else None,
         ladder=challenge.rules.feedback == "ladder",
         chosen_id=group.chosen_id if group else None,
+        closed_at=challenge.closed_at,
+        has_rounds=bool(challenge.round_deadlines),
     )
 
 
@@ -36,77 +38,65 @@ def is_over(challenge: Challenge, group: Group | None, now: float) -> bool:
     return terms_of(challenge, group).is_late(now, timing)
 
 
-def recount(
-    connection: Connection, challenge: Challenge, group: Group, *, rescored: bool = False
-) -> Group:
+def recount(connection: Connection, challenge: Challenge, group: Group) -> Group:
     """Decide a group's standing again, from all of its uploads."""
-    own = records.of_group(group)
-    stored = records.where(connection, challenge, own)
-    result, decided = standing.decide(
-        stored,
-        terms_of(challenge, group),
-        records.scores_where(connection, challenge, Subset.PUBLIC, own) if challenge.public else {},
-        partial(records.read_values, connection, challenge),
-        rescored=rescored,
-    )
-    for upload in set(decided).difference(stored):
-        records.store(
-            connection, upload, status=upload.status, told=upload.told, improved=upload.improved
-        )
+    stored = records.where(connection, challenge, records.of_group(group))
+    result, decided = decide(connection, challenge, group, stored, terms_of(challenge, group))
+    records.store_verdicts(connection, list(set(decided) - set(stored)))
     groups.store(connection, group, **result._asdict())
     touch_board(connection, challenge)
     return group._replace(**result._asdict())
 
 
-def rescore(connection: Connection, challenge: Challenge, upload: Upload) -> None:
-    """Score an upload by the present labels and metric. It is refused if it does not fit them."""
-    values = None
-    if upload.read_for == challenge.task_digest:
-        values = records.read_values(connection, challenge, upload.id)
-    if values is None:
-        scored = score(challenge, records.read_file(connection, upload.id), upload.filename)
-        records.replace_values(connection, challenge, upload, scored)
-        new = scored.scores
-    else:
-        new = scores_of(challenge, values)
-    records.replace_scores(connection, challenge, upload, new)
+def decide(
+    connection: Connection, challenge: Challenge, group: Group, some: list[Upload], terms: Terms
+) -> tuple[Standing, list[Upload]]:
+    """What `standing` makes of some of a group's stored uploads."""
+    public_scores = {}
+    if terms.public:
+        own = records.of_group(group)
+        public_scores = records.scores_where(connection, challenge, Subset.PUBLIC, own)
+    read_values = partial(records.read_values, connection, challenge)
+    return standing.decide(some, terms, public_scores, read_values)
 
 
-def rescore_all(connection: Connection, challenge: Challenge) -> None:
-    """Rescore every upload, or refuse and name one that counts and does not fit."""
-    codenames = {group.id: group.codename for group in groups.of_challenge(connection, challenge)}
-    for upload in records.where(connection, challenge):
-        try:
-            rescore(connection, challenge, upload)
-        except Refusal as refusal:
-            if not (upload.held or upload.excluded):
-                raise Refusal(
-                    refusal.code,
-                    f"Nothing was changed, because {codenames[upload.group_id]}'s upload"
-                    f" {upload.filename} does not fit the new labels or metric, and is not"
-                    f" excluded. {refusal}",
-                ) from None
-            # It has no score now, and is checked again if it comes to count.
-            records.replace_scores(connection, challenge, upload, {})
+def score_if_unscored(connection: Connection, challenge: Challenge, upload: Upload) -> None:
+    """A correction leaves a held or excluded upload that does not fit it with no scores."""
+    if records.scores_where(
+        connection, challenge, challenge.ranked_subset, uploads.c.id == upload.id
+    ):
+        return
+    try:
+        scored = read_and_score(challenge, records.read_file(connection, upload.id), "The file")
+    except Refusal as refusal:
+        raise Refusal(
+            refusal.code,
+            "This upload cannot count, because it does not fit the corrected labels or metric."
+            f" Its group would now be told: {refusal}",
+        ) from None
+    records.replace_values(connection, challenge, upload, scored)
+    records.replace_scores(connection, challenge, upload, scored.scores)
 
 
 def keep_old_values(course: Course) -> None:
-    """After an upgrade, read the uploads that were stored without their values.
+    """After an upgrade or a rescore, read the uploads that have no values stored.
 
     One that no longer gives its stored score keeps that score, and stays without values. The work
     is committed in batches, so it goes on where it stopped.
     """
     with course.read() as connection:
-        if site.get(connection, UNREAD) is None:
-            return
-    for challenge, _ in course.catalog():
+        note = site.get(connection, UNREAD)
+    if note is None:
+        return
+    for challenge in course.catalog().challenges:
         with course.read() as connection:
             unread = records.where(connection, challenge, uploads.c.read_for.is_(None))
         step = max(1, min(500, BATCH_NUMBERS // (challenge.task.rows * challenge.task.columns)))
         for start in range(0, len(unread), step):
             _keep_values(course, challenge, [upload.id for upload in unread[start : start + step]])
     with course.write() as connection:
-        site.remove(connection, UNREAD)
+        if site.get(connection, UNREAD) == note:  # Otherwise a later rescore has left more to do.
+            site.remove(connection, UNREAD)
 
 
 def _keep_values(course: Course, challenge: Challenge, upload_ids: list[str]) -> None:
@@ -117,6 +107,9 @@ def _keep_values(course: Course, challenge: Challenge, upload_ids: list[str]) ->
         for upload in records.where(connection, challenge, still_unread):
             read[upload.id] = records.read_old_upload(connection, challenge, upload.id)
     with course.write() as connection:
+        current = course.find(connection, challenge.slug)
+        if current is None or current.task_digest != challenge.task_digest:
+            return
         for upload in records.where(connection, challenge, still_unread):
-            if scored := read[upload.id]:
+            if scored := read.get(upload.id):
                 records.replace_values(connection, challenge, upload, scored)

@@ -24,16 +24,28 @@ class Terms(NamedTuple):
     public: Part | None = None  # Live play scores these rows at once. A sealed challenge has none.
     ladder: bool = False
     chosen_id: str | None = None
+    closed_at: float | None = None
+    has_rounds: bool = False
 
     def is_late(self, at: float, timing: Timing) -> bool:
-        if timing is Timing.UNTIMED:
-            return False
-        if timing is Timing.UNTIMED_LATE:
+        if not timing.has_time:
             # With no time to go by, any extension past the deadline covers it.
-            return self.extension is None or self.extension <= (self.deadline or 0)
+            is_extended = self.extension is not None and self.extension > (self.deadline or 0)
+            return self._may_be_late(at, timing) and not is_extended
         if self.extension is not None and at <= self.extension:
             return False
-        return timing is Timing.AFTER_FINAL or (self.deadline is not None and at > self.deadline)
+        return timing is Timing.AFTER_FINAL or self._is_past_the_deadline(at)
+
+    def _may_be_late(self, imported_at: float, timing: Timing) -> bool:
+        if timing is Timing.UNTIMED_LATE:
+            # While the deadline is ahead, the platform's mark can only be for a round.
+            return not self.has_rounds or self._is_past_the_deadline(imported_at)
+        if timing is Timing.UNTIMED_AFTER_FINAL:
+            return self.closed_at is not None and imported_at > self.closed_at
+        return False
+
+    def _is_past_the_deadline(self, at: float) -> bool:
+        return self.deadline is not None and at > self.deadline
 
     def status(self, at: float, timing: Timing) -> Status:
         return Status.LATE if self.is_late(at, timing) else Status.ON_TIME
@@ -93,8 +105,9 @@ def decide(
     decided = []
     for upload, status, told, improved in verdicts:
         if terms.ladder and not rescored and upload.id != leading_id:
-            # The Ladder releases the leader's score, and none that a replay passes on its way.
-            # Every other upload keeps what it was told, or is told the leader's score.
+            # Going through the uploads again, as after an exclusion, can make others lead for a
+            # while. Their scores were never released, so only the last leader's is. Every other
+            # upload keeps what it was told, or is told the leader's score.
             improved = upload.improved
             told = upload.told
             if told is None and status is Status.ON_TIME:

@@ -22,6 +22,7 @@ class Timing(StrEnum):
     AFTER_FINAL = "after_final"  # It came when the final was out, so no deadline makes it on time.
     UNTIMED = "untimed"  # It was imported with no hand-in time.
     UNTIMED_LATE = "untimed_late"  # The same, and its platform marked it late.
+    UNTIMED_AFTER_FINAL = "untimed_after_final"  # The same, and it was imported after the final.
 
     @property
     def has_time(self) -> bool:
@@ -47,6 +48,7 @@ class Upload(NamedTuple):
     note: str = ""
     told: float | None = None  # The group was given this score for it.
     improved: bool = False  # It moved its group on the live board.
+    published: bool = False  # Its score was in a publication, which may have been withdrawn.
 
     @property
     def order(self) -> tuple[float, str]:
@@ -62,6 +64,11 @@ class Upload(NamedTuple):
     @property
     def excluded(self) -> bool:
         return self.status in (Status.EXCLUDED, Status.REJECTED)
+
+    @property
+    def score_was_shown(self) -> bool:
+        """The Ladder's answer that an upload is no clear gain counts as showing it."""
+        return self.published or self.told is not None
 
     @property
     def feedback(self) -> float | None:

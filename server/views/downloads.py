@@ -2,7 +2,9 @@
 
 import hashlib
 import io
+import tempfile
 import zipfile
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from pydantic import BaseModel
@@ -59,22 +61,51 @@ def public_file(course: Course, challenge: Challenge, name: str, site: str) -> b
     return _read(course, challenge, public_path(challenge, name, course.now()), site)
 
 
-def archive(course: Course, challenge: Challenge, site: str) -> bytes:
+@dataclass(frozen=True)
+class SharedZip:
+    """A zip of the downloads that do not name the site. It is built once, for every address."""
+
+    members: bytes
+    directory: bytes  # A zip ends with this list of its members.
+
+
+def shared_zip(course: Course, challenge: Challenge) -> SharedZip:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as bundle:
         for name in _names(challenge):
-            # The default date is fixed, so every replica makes the same bytes and ETag.
-            member = zipfile.ZipInfo(f"{challenge.slug}/{name}")
-            member.external_attr = 0o644 << 16
-            data = public_file(course, challenge, name, site)
-            bundle.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
-    return buffer.getvalue()
+            if f"files/{name}" not in challenge.texts:
+                _add(bundle, challenge, name, public_file(course, challenge, name, site=""))
+        end = buffer.tell()
+    directory = bytes(buffer.getbuffer()[end:])
+    buffer.truncate(end)
+    return SharedZip(buffer.getvalue(), directory)
+
+
+def rest_of_zip(course: Course, challenge: Challenge, shared: SharedZip, site: str) -> bytes:
+    """What follows the shared members: the notebooks for this site, and the list of all files."""
+    # The file has a hole where the shared members would be, since appending never reads them.
+    with tempfile.TemporaryFile() as file:
+        file.seek(len(shared.members))
+        file.write(shared.directory)
+        with zipfile.ZipFile(file, "a") as bundle:
+            for name in _names(challenge):
+                if f"files/{name}" in challenge.texts:
+                    _add(bundle, challenge, name, public_file(course, challenge, name, site))
+        file.seek(len(shared.members))
+        return file.read()
 
 
 def any_material(course: Course, actor: Actor, slug: str, path: str, site: str) -> bytes:
     """Any file of the challenge's folder, the labels included."""
     actor.require_instructor()
     return _read(course, course.current(slug), path, site)
+
+
+def _add(bundle: zipfile.ZipFile, challenge: Challenge, name: str, data: bytes) -> None:
+    # The default date is fixed, so every replica makes the same bytes and ETag.
+    member = zipfile.ZipInfo(f"{challenge.slug}/{name}")
+    member.external_attr = 0o644 << 16
+    bundle.writestr(member, data, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 def _names(challenge: Challenge) -> list[str]:

@@ -9,11 +9,13 @@ from sqlalchemy import Connection
 from scoring import rounding
 from scoring.metrics import Floats
 from server.challenges.challenge import Challenge
-from server.groups import groups, memberships
+from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
 from server.people.members import Directory, Member
-from server.publications import snapshots
+from server.publications import boards, outdated, rounds
+from server.store import site
 from server.uploads import records
+from server.uploads.recounting import UNREAD
 from server.uploads.upload import Upload
 
 # So many codenames from one address in so short a time are more likely a script than a hall.
@@ -27,6 +29,9 @@ class Flag(BaseModel):
     message: str
     codenames: list[str]
 
+    def __str__(self) -> str:
+        return f"{self.message} ({', '.join(self.codenames[:20])})".removesuffix(" ()")
+
 
 def find_flags(connection: Connection, challenge: Challenge, now: float) -> list[Flag]:
     everyone = groups.of_challenge(connection, challenge)
@@ -35,6 +40,8 @@ def find_flags(connection: Connection, challenge: Challenge, now: float) -> list
     counted = {u.group_id: u for u in records.where(connection, challenge, records.IS_COUNTED)}
     scored = [group for group in shown if group.id in counted]
     held = records.count_by_group(connection, challenge, records.IS_HELD)
+    extended = extensions.by_group(connection, challenge)
+    is_reading = site.get(connection, UNREAD) is not None
     flags = [
         *_copies(connection, challenge, scored, counted),
         *_bursts(shown),
@@ -44,21 +51,38 @@ def find_flags(connection: Connection, challenge: Challenge, now: float) -> list
             sorted((g for g in shown if g.id in held), key=lambda group: group.codename or ""),
         ),
         _flag(
-            "Extensions are still running: these groups could see their score and upload again.",
-            [group for group in shown if group.extension and group.extension > now],
+            "Extensions are still running. A final leaves these groups out, so publish again when"
+            " theirs have ended.",
+            [group for group in shown if rounds.is_extended(group, now)],
+        ),
+        _flag(
+            "Extensions for a round are still running. Publish that round again when they end.",
+            [group for group in shown if any(end >= now for end in extended[group.id].values())],
         ),
         _flag(
             "This version of Labboard cannot read these groups' old files as they were scored."
             " They keep their scores and places, without intervals.",
-            [group for group in scored if counted[group.id].read_for is None],
+            [] if is_reading else [group for group in scored if counted[group.id].read_for is None],
         ),
     ]
-    if challenge.finished:
-        published = snapshots.counted_in(connection, challenge, challenge.publications[-1])
-        missing = [group for group in scored if group.counted_id not in published]
-        message = "What counts for these groups is not on the final board until you publish again."
-        flags.append(_flag(message, missing))
     return [flag for flag in flags if flag.codenames]
+
+
+def find_outdated(
+    connection: Connection, challenge: Challenge, now: float, number: int | None = None
+) -> list[Flag]:
+    """Why a board should be published again: the latest, unless its number is given."""
+    publication = boards.publication(challenge, number) if number else boards.latest(challenge)
+    by_cause: defaultdict[outdated.Cause, list[str]] = defaultdict(list)
+    for one in outdated.find(connection, challenge, publication, now):
+        by_cause[one.cause] += [one.codename] if one.codename else []
+    advice = "Publish again."
+    if publication and not publication.round.final:
+        advice = f"Publish round {publication.number} again."
+    return [
+        Flag(message=f"{cause.sentence} {advice}", codenames=codenames)
+        for cause, codenames in by_cause.items()
+    ]
 
 
 def _flag(message: str, some: Iterable[Group]) -> Flag:

@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from server.challenges import times
 from server.course.actors import Actor
 from server.course.course import Course
-from server.groups import groups, keys
-from server.publications import reports
+from server.groups import extensions, groups, keys
+from server.publications import boards, outdated, reports
 from server.uploads import admission, records
 from server.uploads.recounting import is_over, terms_of
 
@@ -31,11 +31,13 @@ class OwnGroup(BaseModel):
     members: str
     rank: int | None
     deadline: datetime | None
+    round_deadline: datetime | None  # This is the end of the next round, if there is one.
     on_time: bool  # An upload that is sent now would be on time.
     chosen: bool
     uploads_left: int
     resets_at: datetime
     report_ready: bool
+    board_differs: str | None  # It says why the published board does not match this page.
     submissions: list[OwnUpload]
 
 
@@ -46,21 +48,27 @@ def own_group(course: Course, actor: Actor, slug: str) -> OwnGroup:
         group = keys.group_of(connection, challenge, actor)
         uploads = records.where(connection, challenge, records.of_group(group), ~records.IS_HELD)
         rank = groups.live_rank(connection, challenge, group)
+        differences = outdated.find(connection, challenge, boards.latest(challenge), now, group)
+        extended = extensions.of_group(connection, challenge, group)
     zone = challenge.rules.zone
     terms = terms_of(challenge, group)
     quota = admission.quota(challenge, group, now)
-    deadline = max(filter(None, (group.extension, challenge.deadline)), default=None)
+    is_extended = group.extension is not None and group.extension > (challenge.cutoff or 0)
+    deadline = group.extension if is_extended else challenge.deadline
+    round_end = challenge.next_round_end(now, extended)
     return OwnGroup(
         codename=group.codename,
         # A roster's names are left out, because they would go to whoever finds the key.
         members=group.typed_members,
         rank=rank,
         deadline=None if deadline is None else times.local(deadline, zone),
+        round_deadline=None if round_end is None else times.local(round_end, zone),
         on_time=not is_over(challenge, group, now),
         chosen=group.choice_counts,
         uploads_left=quota.left,
         resets_at=quota.resets_at,
         report_ready=reports.is_due(challenge, group, now) and group.counted_id is not None,
+        board_differs=differences[0].cause.sentence if differences else None,
         submissions=[
             OwnUpload(
                 id=upload.id,

@@ -23,6 +23,7 @@ class Published(BaseModel):
     round: int
     at: datetime
     final: bool
+    scored_on: Literal["all", "public", "private"]
 
 
 class About(BaseModel):
@@ -40,12 +41,16 @@ class About(BaseModel):
     enrolment: Literal["open", "invite"]
     needs_join_code: bool
     public_rows: int | None
+    rounds_use_all_rows: bool
     uploads_per_day: int
     timezone: str
     opens: datetime | None
+    rounds: list[datetime]
+    next_round: datetime | None
     deadline: datetime | None
     publish_at_deadline: bool
     phase: Phase
+    ended: bool  # A final was published, though it may have been withdrawn since.
     state: BoardState
     publications: list[Published]
     downloads: list[Download]
@@ -53,7 +58,6 @@ class About(BaseModel):
 
 
 def phase(challenge: Challenge, now: float) -> Phase:
-    """All that the clock alone can change in a public view."""
     if challenge.archived:
         return "archived"
     if challenge.upcoming(now):
@@ -61,9 +65,15 @@ def phase(challenge: Challenge, now: float) -> Phase:
     return "closed" if is_over(challenge, None, now) else "open"
 
 
+def by_the_clock(challenge: Challenge, now: float) -> tuple[Phase, float | None]:
+    """All that the clock alone can change in a public view."""
+    return phase(challenge, now), challenge.next_round_end(now)
+
+
 def about(challenge: Challenge, site: str, now: float) -> About:
     rules = challenge.rules
     task = challenge.task
+    next_round = challenge.next_round_end(now)
     return About(
         slug=challenge.slug,
         title=rules.title,
@@ -79,18 +89,23 @@ def about(challenge: Challenge, site: str, now: float) -> About:
         enrolment="invite" if rules.invite_only else "open",
         needs_join_code=bool(rules.join_code) and not rules.invite_only,
         public_rows=challenge.public.rows if challenge.public else None,
+        rounds_use_all_rows=rules.shows_all_rows,
         uploads_per_day=rules.daily_limit,
         timezone=str(rules.zone),
         opens=rules.opens and rules.opens.astimezone(rules.zone),
+        rounds=[times.local(deadline, rules.zone) for deadline in challenge.round_deadlines],
+        next_round=times.local(next_round, rules.zone) if next_round else None,
         deadline=times.local(challenge.deadline, rules.zone) if challenge.deadline else None,
         publish_at_deadline=rules.publish_at_deadline,
         phase=phase(challenge, now),
+        ended=challenge.closed_at is not None,
         state=_board_state(challenge),
         publications=[
             Published(
                 round=publication.number,
                 at=times.local(publication.at, rules.zone),
                 final=boards.is_the_final(challenge, publication),
+                scored_on=publication.subset.value,
             )
             for publication in boards.on_show(challenge)
         ],
@@ -108,8 +123,8 @@ def board(course: Course, slug: str, number: int | None = None) -> Board:
         return boards.published(connection, challenge, number)
 
 
-def board_to_export(course: Course, slug: str) -> Board:
-    found = board(course, slug)
+def board_to_export(course: Course, slug: str, number: int | None = None) -> Board:
+    found = board(course, slug, number)
     if found.state == "sealed":
         raise Refusal(
             "bad_request",
@@ -120,6 +135,6 @@ def board_to_export(course: Course, slug: str) -> Board:
 
 
 def _board_state(challenge: Challenge) -> BoardState:
-    if boards.on_show(challenge):
-        return "published"
-    return "live" if challenge.rules.live else "sealed"
+    if boards.is_live(challenge):
+        return "live"
+    return "published" if challenge.publications else "sealed"

@@ -9,14 +9,14 @@ from server.challenges import times
 from server.challenges.challenge import Challenge, Subset
 from server.course.actors import Actor
 from server.course.course import Course
-from server.groups import groups, memberships
+from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
 from server.people.members import Member
 from server.store import tables
 from server.store.tables import audit, challenges, refusals
 from server.uploads import records
 from server.uploads.recounting import terms_of
-from server.views.flags import Flag, find_flags
+from server.views.flags import Flag, find_flags, find_outdated
 
 LISTED = 200  # So many of the latest refusals, or lines of the audit log, are listed.
 
@@ -45,6 +45,7 @@ class GroupView(BaseModel):
     members: list[Member]
     hidden: bool
     extension: datetime | None
+    round_extensions: dict[int, datetime]  # These are by the round's position in `rounds`.
     uploads: int
     counted: UploadView | None
     latest: UploadView | None
@@ -95,7 +96,10 @@ def overview(course: Course, actor: Actor, slug: str) -> Overview:
             groups=_group_views(connection, challenge, everyone),
             held=_upload_views(connection, challenge, everyone, records.IS_HELD),
             refusals=_refusals(connection, challenge, refusals.c.challenge_id == challenge.id),
-            flags=find_flags(connection, challenge, course.now()),
+            flags=[
+                *find_outdated(connection, challenge, course.now()),
+                *find_flags(connection, challenge, course.now()),
+            ],
             stored_bytes=connection.execute(stored_bytes).scalar_one(),
         )
 
@@ -104,6 +108,14 @@ def flags(course: Course, actor: Actor, slug: str) -> list[Flag]:
     actor.require_instructor()
     with course.read() as connection:
         return find_flags(connection, course.challenge(connection, slug), course.now())
+
+
+def outdated_flags(
+    course: Course, actor: Actor, slug: str, number: int | None = None
+) -> list[Flag]:
+    actor.require_instructor()
+    with course.read() as connection:
+        return find_outdated(connection, course.challenge(connection, slug), course.now(), number)
 
 
 def group_counts(course: Course, actor: Actor) -> dict[str, int]:
@@ -144,6 +156,7 @@ def _group_views(
     by_id: dict[str | None, UploadView] = {upload.id: upload for upload in shown}
     counts = records.count_by_group(connection, challenge, ~records.IS_HELD, *only)
     members = memberships.by_group(connection, challenge)
+    extended = extensions.by_group(connection, challenge)
     zone = challenge.rules.zone
     return [
         GroupView(
@@ -152,6 +165,7 @@ def _group_views(
             members=memberships.with_typed(group, members[group.id]),
             hidden=group.hidden,
             extension=None if group.extension is None else times.local(group.extension, zone),
+            round_extensions={n: times.local(end, zone) for n, end in extended[group.id].items()},
             uploads=counts.get(group.id, 0),
             counted=by_id.get(group.counted_id),
             latest=by_id.get(group.latest_id),

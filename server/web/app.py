@@ -2,17 +2,22 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from concurrent import futures
+from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
+from scoring.refusal import Refusal
 from server.course.course import Course
 from server.publications import publishing
 from server.settings import Settings, from_environment
 from server.store.database import Unavailable
+from server.uploads.reading import Reader
 from server.web.admin import actions, console, records, sign_in
 from server.web.http import errors
 from server.web.http.body_limits import BodyLimits
@@ -24,6 +29,10 @@ from server.web.http.security_headers import SecurityHeaders
 from server.web.public import api, assets, boards, challenge_page, group_page, pages, uploads
 
 DEADLINE_CHECK_SECONDS = 2
+CATALOG_CHECK_SECONDS = 1
+TURNS_TO_READ = 10  # The event loop needs fewer to accept a connection and read its request.
+CATCH_UP_SECONDS = 1
+SWITCH_SECONDS = 0.001  # A busy thread keeps the one that receives uploads waiting this long.
 GC_THRESHOLD = 10_000  # At the default of 700, requests that are under way are scanned many times.
 DESCRIPTION = """Upload predictions and read the board. A group's key and the admin token travel \
 as `Authorization: Bearer ...`. Every error is `{"error": {"code": "...", "message": "..."}}`."""
@@ -44,12 +53,22 @@ def build(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         course = Course(settings)
-        watcher = asyncio.create_task(_watch_deadlines(course))
+        cache = Cache(course)
+        reader = Reader()
+        server = course.serve(partial(_catch_up, asyncio.get_running_loop()))
+        await _refresh(cache)
+        watchers = [
+            asyncio.create_task(_watch_deadlines(course)),
+            asyncio.create_task(_watch_challenges(cache)),
+        ]
         # Without this, each full collection would walk all that was imported and stall requests.
         gc.freeze()
         gc.set_threshold(GC_THRESHOLD)
-        yield {"course": course, "cache": Cache(course)}
-        watcher.cancel()
+        sys.setswitchinterval(SWITCH_SECONDS)
+        yield {"course": course, "cache": cache, "reader": reader, "server": server}
+        for watcher in watchers:
+            watcher.cancel()
+        reader.close()
         course.close()
 
     app = FastAPI(
@@ -80,12 +99,40 @@ def build(settings: Settings) -> FastAPI:
     return app
 
 
+def _catch_up(loop: asyncio.AbstractEventLoop) -> bool:
+    """From another thread, wait for the loop to take in the requests that have reached it."""
+
+    async def take_turns() -> None:
+        for _ in range(TURNS_TO_READ):
+            await asyncio.sleep(0)
+
+    turns = asyncio.run_coroutine_threadsafe(take_turns(), loop)
+    return bool(futures.wait([turns], CATCH_UP_SECONDS).done)
+
+
 async def _watch_deadlines(course: Course) -> None:
+    logged = None
     while True:
         try:
             await asyncio.to_thread(publishing.publish_due, course)
         except Unavailable:
             pass  # Requests report that, and the next turn tries again.
+        except Refusal as refusal:
+            if refusal.message != logged:
+                errors.log.error("Publishing at the deadline was refused. %s", refusal)
+            logged = refusal.message
         except Exception:
             errors.log.exception("Publishing at the deadline failed.")
         await asyncio.sleep(DEADLINE_CHECK_SECONDS)
+
+
+async def _watch_challenges(cache: Cache) -> None:
+    """An upload's size limit is then at hand when it comes, even on a site that was idle."""
+    while True:
+        await asyncio.sleep(CATALOG_CHECK_SECONDS)
+        await _refresh(cache)
+
+
+async def _refresh(cache: Cache) -> None:
+    with suppress(Unavailable):
+        await cache.all()

@@ -13,6 +13,10 @@
     document.getElementById("selected").textContent = `${count} selected`;
   });
 
+  document.addEventListener("click", ({ target }) => {
+    if (target.dataset.fill) document.getElementById(target.dataset.fill).value = target.value;
+  });
+
   const zone = document.querySelector("[data-guess-zone] [name=timezone]");
   if (zone) zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -31,7 +35,7 @@
     if (!("inPlace" in form.dataset)) return;
     event.preventDefault();
     const body = new FormData(form, event.submitter);
-    const button = form.querySelector("button");
+    const button = form.querySelector("button:not([type=button])");
     form.querySelector(".refused")?.remove();
     button.disabled = true;
     const problem = await send(form, body).catch(() => "No answer came. Please try again.");

@@ -55,6 +55,22 @@
     });
   }
 
+  /** With this, the same file sent again gets a key if the first reply was lost. It lasts as long
+      as the tab, so the next student at this computer has another. Storage may be switched off. */
+  const secret = (() => {
+    const bytes = [...crypto.getRandomValues(new Uint8Array(16))];
+    const fresh = bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("");
+    try {
+      return (sessionStorage.labboardSecret ??= fresh);
+    } catch {
+      return fresh;
+    }
+  })();
+  // Everyone gets the same page, so only a script can put a secret into the lines to paste.
+  for (const line of document.querySelectorAll("#curl-first, #windows-first")) {
+    line.textContent = line.textContent.replace(" -F ", ` -H "Idempotency-Key: ${secret}" -F `);
+  }
+
   const show = (request) => {
     const page = labboard.parse(request.responseText);
     const panel = page.getElementById("upload");
@@ -92,6 +108,7 @@
     };
     request.open("POST", form.action);
     request.setRequestHeader("Accept", "text/html");
+    request.setRequestHeader("Idempotency-Key", secret);
     request.send(data);
     progress.value = 0;
     busy(true);

@@ -34,7 +34,7 @@ def test_earlier_rounds_stay_viewable_on_the_projector_too(served, open_page):
     slug = served.create()
     for codename, skill in (("otter", 1), ("heron", 2)):
         served.upload(slug, codename, guess(Y, skill))
-        served.act(slug, "publications")
+        served.act(slug, "publications", final=False)
     page = open_page(f"/challenges/{slug}/leaderboard")
     lists(page, ["heron", "otter"])
     follow(page, "Projector view")

@@ -117,7 +117,9 @@ def test_an_instructor_runs_a_challenge_from_start_to_end(served, open_page, scr
     ],
 )
 def test_saving_the_settings_changes_only_what_was_changed(served, open_page, times):
-    slug = served.create(publish_at_deadline=True, classes="1, 0", join_code="a b", **times)
+    slug = served.create(
+        publish_at_deadline=True, classes="1, 0", join_code="told in class", **times
+    )
     before = served.http.get(f"/api/challenges/{slug}").json()
     page = open_page(f"/admin/challenges/{slug}/settings", instructor=True)
     page.get_by_label("Publish at deadline").uncheck()

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -137,8 +138,10 @@ def test_a_line_can_be_copied(served, open_page):
     page = open_page(f"/challenges/{slug}", permissions=["clipboard-read", "clipboard-write"])
     page.locator("[data-copy=curl-first]").click()
     reads(page, "Copied")
-    line = f'curl -F "file=@pred_otter.npy" {served.url}/api/challenges/{slug}/submissions'
-    assert page.evaluate("navigator.clipboard.readText()") == line
+    copied = page.evaluate("navigator.clipboard.readText()")
+    secret = re.search(r"Idempotency-Key: ([0-9a-f]{32})", copied)[1]
+    url = f"{served.url}/api/challenges/{slug}/submissions"
+    assert copied == f'curl -H "Idempotency-Key: {secret}" -F "file=@pred_otter.npy" {url}'
 
 
 def test_an_upload_needs_only_the_keyboard(served, open_page):
@@ -158,3 +161,22 @@ def test_an_upload_needs_only_the_keyboard(served, open_page):
     reads(page, "Received for otter", "#outcome")
     page.keyboard.press("Tab")
     expect(page.get_by_role("button", name="Copy the key")).to_be_focused()
+
+
+def test_a_lost_first_reply_is_recovered_in_its_tab_only(served, open_page):
+    slug = served.create()
+    page = open_page(f"/challenges/{slug}")
+    secret = re.search(r"Idempotency-Key: (\w{32})", page.locator("#curl-first").inner_text())[1]
+    first = served.http.put(
+        f"/api/challenges/{slug}/submissions/pred_otter.npy",
+        content=npy(guess(Y)),
+        headers={"Idempotency-Key": secret},
+    )
+    assert first.status_code == 201
+
+    neighbour = open_page(f"/challenges/{slug}")
+    upload(neighbour, "pred_otter.npy", guess(Y))
+    reads(neighbour, "The codename otter is claimed", "#outcome")
+    page.reload()
+    upload(page, "pred_otter.npy", guess(Y))
+    reads(page, "Save your group's key", "#outcome")

@@ -70,10 +70,11 @@ def lose_replica(cluster, times):
 
 def fill_disk(site, full):
     """`site` is running, and inside `full()` its database has little room."""
-    rush = Rush(site.create(Y, **ROOMY))
+    # With no private rows each upload has one score, which is what `check_stored` expects.
+    rush = Rush(site.create(Y, public_fraction=1, **ROOMY))
     with rush.against(site.url):
         rush.wait_for(10)
-        site.act(rush.slug, "publications")
+        site.act(rush.slug, "publications", final=False)
         with full():
             rush.wait_for_failures(40)
             assert problem(eventually(lambda: _refused(site, "/healthz"))) == UNAVAILABLE

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from server.publications.publishing import GRACE_SECONDS
+from server.publications.rounds import GRACE_SECONDS
 from server.store import tables
 from tests.harness import Site, eventually, from_now, guess, labels, npy
 from tests.operations.rush import ROOMY, Rush, Y, check_stored, client, database_of, send, together
@@ -115,7 +115,7 @@ def test_each_upload_is_in_a_final_publication_or_was_told_that_it_is_late(pair)
 
 def test_publications_at_the_same_moment_get_a_round_each(pair):
     race(pair, slug := create(pair), ["otter", "heron"])
-    together([partial(site.act, slug, "publications") for site in pair * 2])
+    together([partial(site.act, slug, "publications?final=false") for site in pair * 2])
     eventually(lambda: pair[1].get(slug, "leaderboard")["round"] == 4)
     assert [p["round"] for p in pair[1].get(slug, "")["publications"]] == [1, 2, 3, 4]
 
@@ -125,12 +125,13 @@ def test_the_automatic_publication_is_made_once(pair):
     slugs = [create(pair, metric="roc_auc") for _ in range(3)]
     for slug in slugs:
         race(pair, slug, [f"group{i}" for i in range(10)])
+    # Extensions that have ended keep the uploads on time for a deadline that is already past.
     for slug in slugs:
         groups = [f"group{i}" for i in range(10)]
-        pair[0].act(slug, "groups/extend", group=groups, until=from_now(hours=1))
+        pair[0].act(slug, "groups/extend", group=groups, until=from_now())
     deadline = from_now(seconds=3 - GRACE_SECONDS)
     for slug in slugs:
-        pair[0].act(slug, "edit", deadline=deadline, publish_at_deadline="true")
+        pair[0].act(slug, "edit", deadline=deadline, publish_at_deadline=True, publish_now=True)
     for slug in slugs:
         eventually(lambda slug=slug: pair[0].get(slug, "leaderboard")["entries"], 120)
     time.sleep(4)  # two more turns of each process

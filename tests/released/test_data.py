@@ -1,17 +1,21 @@
 """What a release stored opens with today's code, shows the same, and can be carried on.
 
 These tests use only commands and HTTP, so that they hold however the code is arranged.
-`record.py` says what the folders hold, and how a release adds its own.
+`record.py` says what the folders hold, and how a release adds its own. `changes.py` names what is
+meant to differ.
 """
 
 import copy
+import csv
+import io
 import time
+import zipfile
 from contextlib import contextmanager
 
 import pytest
 
-from tests.harness import Site, eventually, write_folder
-from tests.released import replay
+from tests.harness import Site, eventually, from_now, write_folder
+from tests.released import changes, replay
 
 SLOW = pytest.mark.slow
 MIGRATIONS = {"0001_first.py": "ec015bfc346d425e0783a4646dd1bf935b2a95cec8a18d6299574dc38f547837"}
@@ -46,7 +50,7 @@ class Stored:
         self.new_database = new_database
         self.keys = replay.read_keys(self.folder)
         self.shown = replay.read_recording(self.folder, "shown")
-        self.exchanges = self.shown["exchanges"]
+        self.exchanges = changes.for_today(self.shown["exchanges"])
 
     @contextmanager
     def opened(self, folder):
@@ -64,6 +68,12 @@ class Stored:
 
     def exchange(self, path):
         return next(each for each in self.exchanges if each["request"]["path"] == path)
+
+    def recorded(self, slug, what):
+        """The release's own answer, with none of today's changes."""
+        path = f"/api/challenges/{slug}/{what}"
+        found = (each for each in self.shown["exchanges"] if each["request"]["path"] == path)
+        return next(found)["answer"]["json"]
 
     def about(self, slug):
         prefixes = (f"/api/challenges/{slug}/", f"/challenges/{slug}/")
@@ -98,6 +108,15 @@ def expect_none(differences):
     assert not found, f"{len(found)} differences from the release:\n" + "\n".join(found[:40])
 
 
+def read_sheet(file):
+    return list(csv.DictReader(io.StringIO(file.read_text(encoding="utf-8-sig"))))
+
+
+def as_cell(codename):
+    """A spreadsheet would run a cell that starts with an equals sign."""
+    return f"'{codename}" if codename.startswith("=") else codename
+
+
 def test_a_released_migration_is_never_edited():
     """Databases have run it already, so an edit would reach only new ones. Add a migration."""
     assert {name.partition("_")[0] for name in MIGRATIONS} >= set(replay.FORMATS) >= {"0001"}
@@ -108,6 +127,14 @@ def test_a_released_migration_is_never_edited():
 
 def test_it_shows_all_that_the_release_showed(stored, shared):
     expect_none(replay.replay(shared, stored.keys, stored.exchanges))
+
+
+def test_rounds_stay_on_all_rows_only_where_a_sealed_one_was_out(stored, shared):
+    listed = shared.http.get("/api/challenges").json()
+    assert {one["slug"] for one in listed if one["rounds_use_all_rows"]} == changes.ON_ALL_ROWS
+    for slug, rows in [("rounds", "all"), ("archived-open", "public"), ("live", "public")]:
+        board = shared.get(slug, "preview", stored.keys["admin"])
+        assert (board["final"], board["scored_on"]) == (False, rows)
 
 
 def test_a_sign_in_lasts_but_is_not_in_a_backup(stored, shared):
@@ -163,7 +190,51 @@ def test_commands_give_the_same_token_rules_and_materials(stored, own):
     for slug, then in stored.shown["folders"].items():
         now = replay.written_back(own, slug)
         expect_none(replay.differences(then["rules"], now["rules"], slug))
+        assert (now["rules"].get("public_fraction") == 1) == (slug in changes.ON_ALL_ROWS), slug
+        split = now["files"].pop("public_rows.npy", None)
+        assert (split is not None) == (slug in changes.WITH_A_SPLIT), slug
         assert now["files"] == then["files"]
+
+
+@SLOW
+def test_each_old_publication_has_its_grade_sheet(stored, own):
+    checked = 0
+    for about in stored.exchange("/api/challenges")["answer"]["json"]:
+        slug = about["slug"]
+        for publication in about["publications"]:
+            number = publication["round"]
+            own.run("export", slug, "--full", "--round", number, "-o", "sheet.csv")
+            ranked = {
+                row["codename"]: (int(row["rank"]), float(f"{float(row['score']):.5g}"))
+                for row in read_sheet(own.folder / "sheet.csv")
+                if row["rank"]
+            }
+            entries = stored.recorded(slug, f"leaderboard?round={number}")["entries"]
+            # A removed group stays on the board, but all that a sheet would say of it is deleted.
+            kept = [entry for entry in entries if entry["codename"] != "mole"]
+            assert ranked == {
+                as_cell(entry["codename"]): (entry["rank"], entry["score"]) for entry in kept
+            }, (slug, number)
+            checked += 1
+    assert checked == 8
+
+
+@SLOW
+@pytest.mark.parametrize("slug", ["live", "ladder", "usage"])
+def test_a_folder_that_is_written_back_scores_offline_as_the_server_did(stored, own, slug):
+    own.run("init", "folder", "--from", slug)
+    request = {"path": f"/api/challenges/{slug}/uploads.zip", "as": "admin"}
+    counted = replay.send(own.start(), stored.keys, request).content
+    with zipfile.ZipFile(io.BytesIO(counted)) as archive:
+        archive.extractall(own.folder / "counted")
+    own.run("score", "folder", "counted", "--full", "-o", "offline.csv")
+    offline = read_sheet(own.folder / "offline.csv")
+    served = stored.recorded(slug, "grades.json")
+    scores = {row["codename"]: row["score"] for row in served if row["score"] is not None}
+    assert len(scores) >= 3
+    assert {row["codename"]: float(row["score"]) for row in offline} == pytest.approx(
+        scores, rel=1e-12
+    )
 
 
 @SLOW
@@ -179,7 +250,8 @@ def test_an_unused_sign_in_link_works_once(stored, own):
 @pytest.mark.parametrize("sequel", SEQUELS)
 def test_the_term_goes_on_as_it_did_with_the_release(stored, own, sequel):
     recorded = replay.read_recording(stored.folder, "sequels")[sequel]
-    found = replay.replay_sequel(own.start(), stored.keys, recorded)
+    expected = {part: changes.for_today(exchanges, sequel) for part, exchanges in recorded.items()}
+    found = replay.replay_sequel(own.start(), stored.keys, expected)
     expect_none(difference for difference in found if not difference.endswith(CORRECTED))
 
 
@@ -197,12 +269,20 @@ def test_importing_again_changes_nothing_and_brings_no_removed_group_back(stored
 
 @SLOW
 def test_publishing_again_gives_the_recorded_preview(stored, own):
+    def act(slug, action, **fields):
+        request = {"method": "POST", "path": f"/api/challenges/{slug}/{action}", "fields": fields}
+        reply = replay.send(own, stored.keys, request | {"as": "admin"})
+        assert reply.is_success, reply.text
+        return reply
+
     own.start()
+    # A final has this group only once its extension has ended.
+    act("multiclass", "groups/extend", group="sloth", until=from_now())
     for slug in stored.shown["folders"]:
-        preview = stored.exchange(f"/api/challenges/{slug}/preview")["answer"]["json"]
-        path = f"/api/challenges/{slug}/publications?final={str(preview['final']).lower()}"
-        reply = replay.send(own, stored.keys, {"method": "POST", "path": path, "as": "admin"})
-        assert reply.status_code == 201, reply.text
+        preview = stored.recorded(slug, "preview")
+        if not preview["final"] and slug not in changes.ON_ALL_ROWS:
+            act(slug, "edit", public_fraction=1)  # The release scored a round on all rows.
+        assert act(slug, "publications", final=preview["final"]).status_code == 201
         expect_none(replay.differences(preview, own.get(slug, "leaderboard"), slug))
 
 
@@ -210,7 +290,7 @@ def test_publishing_again_gives_the_recorded_preview(stored, own):
 def test_a_withdrawn_automatic_final_stays_withdrawn(stored, own):
     # That another overdue challenge gets published shows that the server did look.
     rules = {"deadline": "2020-01-22T12:00:00Z", "publish_at_deadline": True}
-    own.run("add", write_folder(own.folder / "witness", "witness", **rules))
+    own.run("add", write_folder(own.folder / "witness", "witness", **rules), "--publish-now")
     own.start()
     eventually(lambda: own.get("witness", "leaderboard")["state"] == "published")
     time.sleep(replay.SETTLE_SECONDS)

@@ -8,6 +8,7 @@ import pytest
 
 from scoring.refusal import Refusal
 from server.authoring import installing
+from server.authoring.updates import Confirmed
 from server.challenges.folders import Folder
 from server.challenges.rules import check
 from server.course import actors
@@ -71,7 +72,7 @@ class Term:
         settings = Settings(
             data_dir=folder, database_url=database_url, admin_token=None, **settings
         )
-        self.course = Course(settings, create=True, clock=lambda: self.now)
+        self.course = Course(settings, create=True, clock=lambda: self.now, sleep=self.wait)
 
     def close(self):
         self.course.close()
@@ -83,17 +84,18 @@ class Term:
         """Call a rule that takes the course, an actor and the challenge's slug."""
         return rule(self.course, actor, self.slug, *arguments, **options)
 
-    def add(self, y=None, files=None, *, rescore=False, **rules):
+    def add(self, y=None, files=None, *, rescore=False, publish_now=False, **rules):
         """Create or update a challenge, as `labboard add` does."""
         rules = check({"slug": "lab", "title": "Lab", "metric": "log_loss", **rules})
         files = dict(files or {})
         if "y_test.csv" not in files:
             files["y_test.npy"] = npy(labels() if y is None else y)
         self.slug = rules.slug
-        return installing.add(self.course, STAFF, Folder(rules, files), rescore=rescore)
+        confirmed = Confirmed(rescore, publish_now)
+        return installing.add(self.course, STAFF, Folder(rules, files), confirmed)
 
-    def edit(self, files=None, *, rescore=False, **rules):
-        return self.do(installing.edit, rules, files or {}, rescore=rescore)
+    def edit(self, files=None, *, rescore=False, publish_now=False, **rules):
+        return self.do(installing.edit, rules, files or {}, Confirmed(rescore, publish_now))
 
     def upload(self, codename, values, key=None, *, at=None, address="10.0.0.1", **fields):
         """The receipt, or the refusal. Unless `at` is given, a second passes first."""
@@ -103,7 +105,7 @@ class Term:
         incoming = Incoming(data, f"pred_{codename}.npy", at or self.now, **fields)
         sender = actors.visitor(key, address)
         try:
-            outcome = submit(self.course, sender, self.challenge, incoming).result()
+            outcome = submit(self.course, sender, self.challenge, incoming)
         except Refusal as refusal:
             return refusal
         return outcome.refusal() if isinstance(outcome, Taken) else outcome
@@ -113,8 +115,11 @@ class Term:
         data = file if isinstance(file, bytes) else file.getvalue()
         return self.do(imports.from_stream, io.BytesIO(data), name)
 
-    def publish(self, *, final=False):
-        return self.do(publishing.publish, final=final)
+    def publish(self, *, final=None, number=None):
+        return self.do(publishing.publish, final=final, number=number)
+
+    def reopen(self):
+        return self.do(publishing.reopen, reuse_rows=True)
 
     def preview(self):
         return self.do(publishing.preview)
@@ -137,8 +142,8 @@ class Term:
     def overview(self):
         return self.do(staff.overview)
 
-    def grades(self):
-        return self.do(grade_sheet)
+    def grades(self, number=None):
+        return self.do(grade_sheet, number)
 
     @property
     def challenge(self):

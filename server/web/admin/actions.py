@@ -56,12 +56,22 @@ def publish(
     request: Request,
     actor: Instructor,
     slug: str,
-    final: Annotated[bool, Query()] = False,
-    final_field: Annotated[bool, Form(alias="final")] = False,
+    final: Annotated[bool | None, Query()] = None,
+    final_field: Annotated[bool | None, Form(alias="final")] = None,
+    round: Annotated[int | None, Form()] = None,
 ) -> Any:
-    """Publish the board. `final` also ends the challenge; after the deadline it always does."""
-    board = publishing.publish(context.course(request), actor, slug, final=final or final_field)
-    return done(request, slug, publishing.describe(board))
+    """Publish the final, which ends the challenge, or with `final=false` a round.
+
+    Unless you say, it is a round where the challenge has `rounds` or a deadline that is ahead.
+    `round` names one by its number, to make up for it or to replace its board.
+    """
+    course = context.course(request)
+    final = final_field if final is None else final
+    board = publishing.publish(course, actor, slug, final=final, number=round)
+    follows = publishing.what_follows(course.current(slug), course.now())
+    # After a final, the console's page has buttons for the ways to go on.
+    advice = f" {follows}" if context.is_api(request) or not board.final else ""
+    return done(request, slug, publishing.describe(board) + advice)
 
 
 @action("/challenges/{slug}/publications/withdraw")
@@ -73,13 +83,23 @@ def withdraw(
     return done(request, slug, message)
 
 
+@action("/challenges/{slug}/reopen")
+def reopen(
+    request: Request, actor: Instructor, slug: str, reuse_rows: Annotated[bool, Form()] = False
+) -> Any:
+    """Let uploads count again after the final. `reuse_rows` accepts that its scores were shown."""
+    message = publishing.reopen(context.course(request), actor, slug, reuse_rows=reuse_rows)
+    return done(request, slug, message)
+
+
 @action("/challenges", openapi_extra=challenge_form.SPEC)
 async def create_a_challenge(request: Request, actor: Instructor) -> Any:
     """The keys of challenge.toml as fields, with the labels and any materials."""
     form = await challenge_form.read(request)
     rules = check({k: v for k, v in form.rules.items() if v is not None}, "Settings")
     folder = Folder(rules, {path: data for path, data in form.files.items() if data is not None})
-    message = await run_in_threadpool(installing.create, context.course(request), actor, folder)
+    course = context.course(request)
+    message = await run_in_threadpool(installing.create, course, actor, folder, form.confirmed)
     return done(request, rules.slug, message)
 
 
@@ -89,7 +109,7 @@ async def edit_a_challenge(request: Request, actor: Instructor, slug: str) -> An
     form = await challenge_form.read(request)
     course = context.course(request)
     message = await run_in_threadpool(
-        installing.edit, course, actor, slug, form.rules, form.files, rescore=form.rescore
+        installing.edit, course, actor, slug, form.rules, form.files, form.confirmed
     )
     return done(request, slug, message)
 

@@ -1,13 +1,15 @@
 """The form that creates or edits a challenge: the keys of challenge.toml, and its files."""
 
 import csv
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fastapi import Request
 
 from scoring.read.arrays import is_array
 from scoring.refusal import Refusal
+from server.authoring.updates import Confirmed
 from server.challenges import folders
 from server.challenges.rules import Rules
 from server.uploads.incoming import stored_name
@@ -20,6 +22,7 @@ _FIELDS: dict[str, Any] = {
     **{section: {"type": "array", "items": _FILE} for section in folders.SECTIONS},
     "remove": {"type": "array", "items": {"type": "string"}, "description": "As files/NAME."},
     "rescore": {"type": "string", "description": "true: confirm other labels or another metric."},
+    "publish_now": {"type": "string", "description": "true: confirm a deadline that has passed."},
 }
 _SCHEMA = {"type": "object", "properties": _FIELDS}
 SPEC = {"requestBody": {"content": {"multipart/form-data": {"schema": _SCHEMA}}}}
@@ -29,7 +32,7 @@ SPEC = {"requestBody": {"content": {"multipart/form-data": {"schema": _SCHEMA}}}
 class ChallengeForm:
     rules: dict[str, Any] = field(default_factory=dict)  # None for an empty field
     files: dict[str, bytes | None] = field(default_factory=dict)  # None for one to remove
-    rescore: bool = False
+    confirmed: Confirmed = field(default_factory=Confirmed)
 
 
 async def read(request: Request) -> ChallengeForm:
@@ -52,8 +55,12 @@ def _take_text(form: ChallengeForm, name: str, value: str) -> None:
         form.files[folders.README] = value.replace("\r\n", "\n").encode() or None
     elif name == "remove":
         form.files.setdefault(value, None)
-    elif name == "rescore":
-        form.rescore = text.lower() in ("true", "on", "1")
+    elif name in ("rescore", "publish_now"):
+        form.confirmed = replace(form.confirmed, **{name: text.lower() in ("true", "on", "1")})
+    elif name == "rounds":
+        # Times have commas between them, or come as several fields.
+        moments = [one.strip().strip("\"'") for one in re.split(r"[,;\n]", text.strip("[]"))]
+        form.rules[name] = [*(form.rules.get(name) or ()), *filter(None, moments)] or None
     elif name == "classes":
         line = " ".join(text[:65_536].split())
         form.rules[name] = next(csv.reader([line], skipinitialspace=True)) or None

@@ -21,12 +21,12 @@ router = routing.instructor_router("/admin")
 def home(request: Request, actor: Instructor) -> Response:
     course = context.course(request)
     site = context.site(request)
+    catalog = course.catalog()
     return _page(
         request,
         "home",
-        challenges=[
-            public.about(challenge, site, course.now()) for challenge, _ in course.catalog()
-        ],
+        challenges=[public.about(one, site, course.now()) for one in catalog.challenges],
+        broken=list(catalog.broken),
         counts=staff.group_counts(course, actor),
         labs=LABS,
         token_is_set=course.settings.admin_token is not None,
@@ -82,7 +82,7 @@ def confirm_removal(
 
 
 @router.get("/challenges/{slug}/preview")
-def preview(request: Request, actor: Instructor, slug: str, final: bool = False) -> Response:
+def preview(request: Request, actor: Instructor, slug: str, final: bool | None = None) -> Response:
     course = context.course(request)
     view = board_view.of(publishing.preview(course, actor, slug, final=final))
     return _tab(request, slug, "preview", view=view, flags=staff.flags(course, actor, slug))

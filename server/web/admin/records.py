@@ -20,6 +20,7 @@ data = routing.instructor_router()
 files = routing.instructor_router()
 metrics = routing.instructor_router()
 Kind = Literal["csv", "html", "json", "md"]
+Number = Annotated[int | None, Query(ge=1, le=10**9, description="A publication's number.")]
 _FILE: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {"*/*": {}}}}}
 
 
@@ -36,7 +37,7 @@ def one_group(request: Request, actor: Instructor, slug: str, group: str) -> sta
 
 
 @data.get("/challenges/{slug}/preview", response_model=Board)
-def preview(request: Request, actor: Instructor, slug: str, final: bool = False) -> Response:
+def preview(request: Request, actor: Instructor, slug: str, final: bool | None = None) -> Response:
     """The board that publishing now would make."""
     board = publishing.preview(context.course(request), actor, slug, final=final)
     return Response(exports.board(board, "json"), media_type="application/json")
@@ -51,18 +52,20 @@ def audit_log(
 
 
 @files.get("/challenges/{slug}/grades.{kind}", **_FILE)
-def grade_sheet(request: Request, actor: Instructor, slug: str, kind: Kind) -> Response:
-    """One row a member, with codename, lateness and the exact score."""
-    rows = sheet.grade_sheet(context.course(request), actor, slug)
-    content = exports.table(f"Grades: {slug}", rows, kind)
-    return _file(content, f"{slug}-grades.{kind}", exports.KINDS[kind])
+def grade_sheet(
+    request: Request, actor: Instructor, slug: str, kind: Kind, round: Number = None
+) -> Response:
+    """One row a member, with codename, lateness and the exact score: now, or in that round."""
+    rows = sheet.grade_sheet(context.course(request), actor, slug, round)
+    content = exports.table(sheet.title(slug, round), rows, kind)
+    return _file(content, f"{_name(slug, round)}-grades.{kind}", exports.KINDS[kind])
 
 
 @files.get("/challenges/{slug}/export.{kind}", **_FILE)
-def export(request: Request, slug: str, kind: Kind) -> Response:
+def export(request: Request, slug: str, kind: Kind, round: Number = None) -> Response:
     """The public board as one file, for a course site."""
-    content = exports.board(public.board_to_export(context.course(request), slug), kind)
-    return _file(content, f"{slug}-board.{kind}", exports.KINDS[kind])
+    content = exports.board(public.board_to_export(context.course(request), slug, round), kind)
+    return _file(content, f"{_name(slug, round)}-board.{kind}", exports.KINDS[kind])
 
 
 @files.get("/challenges/{slug}/uploads.zip", **_FILE)
@@ -96,6 +99,10 @@ def material(request: Request, actor: Instructor, slug: str, path: str) -> Respo
 def prometheus_metrics(request: Request, actor: Instructor) -> Response:
     """For Prometheus: this process's requests, and the groups of each challenge."""
     return Response(monitoring.exposition(context.course(request), actor), media_type="text/plain")
+
+
+def _name(slug: str, round: int | None) -> str:
+    return f"{slug}-round-{round}" if round else slug
 
 
 def _file(content: bytes, name: str, media_type: str) -> Response:

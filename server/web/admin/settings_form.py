@@ -6,18 +6,22 @@ from functools import cache
 from zoneinfo import available_timezones
 
 from scoring.metrics import METRICS
-from server.challenges.rules import Rules
+from server.challenges.rules import Rules, new_join_code
 from server.display.words import sentence
 
 # A key that is not named here goes into the last section, under its own name.
 SECTIONS = {
     "The challenge": ("title", "slug", "metric", "feedback"),
-    "Time": ("timezone", "opens", "deadline", "publish_at_deadline"),
+    "Time": ("timezone", "opens", "rounds", "deadline", "publish_at_deadline"),
     "Who takes part": ("enrolment", "join_code", "uploads_per_day"),
 }
 REST = "Details"
 LABELS = {"storage_gb": "Storage in GB", "timezone": "Time zone", "train_rows": "Training rows"}
-HINTS = {"metric": "What uploads are scored and ranked by."}  # The menu already lists the names.
+HINTS = {
+    "metric": "What uploads are scored and ranked by.",  # The menu already lists the names.
+    "rounds": "Earlier deadlines, as 2027-02-02 21:00, with commas between. Each has a board of"
+    " its own, on the public rows.",
+}
 CHOICES = {
     "metric": {name: sentence(metric.title) for name, metric in METRICS.items()},
     "feedback": {name: name for name in ("sealed", "live", "ladder")},
@@ -35,6 +39,7 @@ class Field:
     default: str
     required: bool
     choices: dict[str, str]
+    offer: str | None  # A button fills this value in.
 
 
 def sections(rules: Rules | None) -> dict[str, list[Field]]:
@@ -58,6 +63,8 @@ def _field(name: str, rules: Rules | None) -> Field:
     value = getattr(rules, name) if rules else None
     if rules and isinstance(value, datetime):
         text = rules.typed(value)
+    elif rules and name == "rounds":
+        text = ", ".join(map(rules.typed, value or ()))
     elif isinstance(value, tuple):
         text = ", ".join(_quoted(v) if "," in v else v for v in value)
     else:
@@ -81,6 +88,7 @@ def _field(name: str, rules: Rules | None) -> Field:
         default="" if default is None else str(default),
         required=declared.is_required(),
         choices=CHOICES.get(name, {}),
+        offer=new_join_code() if name == "join_code" else None,
     )
 
 

@@ -7,18 +7,20 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from server.challenges.challenge import Challenge
-from server.course.course import Course, no_challenge
+from server.course.course import Broken, Course, no_challenge
+from server.views.downloads import SharedZip
 
 MAX_AGE_SECONDS = 0.4
 RUSH_CHANGES = 5  # So many changes within RUSH_SECONDS are a rush.
 RUSH_SECONDS = 0.2
 MAX_BODIES = 600  # A key may hold the Host header, which a client can vary without end.
-MAX_ARCHIVES = 2
+LOADING_THREADS = 2
 COMPRESSION_LEVEL = 5
 T = TypeVar("T")
 
@@ -39,21 +41,21 @@ class Body:
         return gzip.compress(self.content, COMPRESSION_LEVEL, mtime=0)
 
 
-class Bodies:
+class Bodies(Generic[T]):
     """Each body is made once, in a thread, however many requests are waiting for it."""
 
     def __init__(self, limit: int = MAX_BODIES) -> None:
         self._limit = limit
-        self._tasks: dict[Hashable, asyncio.Task[Body]] = {}
+        self._tasks: dict[Hashable, asyncio.Task[T]] = {}
 
-    async def get(self, key: Hashable, make: Callable[[], Body]) -> Body:
+    async def get(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._tasks:
             if len(self._tasks) >= self._limit:
                 self._tasks.clear()
             self._tasks[key] = _start(self._make(key, make))
         return await _result(self._tasks[key])
 
-    async def _make(self, key: Hashable, make: Callable[[], Body]) -> Body:
+    async def _make(self, key: Hashable, make: Callable[[], T]) -> T:
         try:
             return await asyncio.to_thread(make)
         except Exception:
@@ -67,15 +69,18 @@ class CachedChallenge:
 
     challenge: Challenge
     stamp: str
-    boards: Bodies = field(default_factory=Bodies)
-    materials: Bodies = field(default_factory=Bodies)
-    archives: Bodies = field(default_factory=lambda: Bodies(MAX_ARCHIVES))
+    boards: Bodies[Body] = field(default_factory=Bodies)
+    materials: Bodies[Body] = field(default_factory=Bodies)
+    # The large part of the zip of all downloads is the same for every address of the site.
+    archive: Bodies[SharedZip] = field(default_factory=Bodies)
 
 
 class Cache:
     def __init__(self, course: Course) -> None:
         self._course = course
+        self._threads = ThreadPoolExecutor(LOADING_THREADS, "catalog")
         self._challenges: dict[str, CachedChallenge] = {}
+        self._broken: dict[str, str] = {}
         self._loaded_at = -math.inf
         self._loading: asyncio.Task[dict[str, CachedChallenge]] | None = None
         self._changed_at = deque([-math.inf] * RUSH_CHANGES, maxlen=RUSH_CHANGES)
@@ -92,9 +97,16 @@ class Cache:
         if slug not in challenges:
             self.invalidate_unless_busy()  # It may have been added this instant.
             challenges = await self.all()
-        if slug not in challenges:
-            raise no_challenge(slug, list(challenges))
-        return challenges[slug]
+        if slug in challenges:
+            return challenges[slug]
+        if slug in self._broken:
+            raise Broken(self._broken[slug], slug)
+        raise no_challenge(slug, list(challenges))
+
+    def last_seen(self, slug: str) -> Challenge | None:
+        """Without waiting, however old it is."""
+        cached = self._challenges.get(slug)
+        return cached.challenge if cached else None
 
     def invalidate(self) -> None:
         """Have the next read ask the database."""
@@ -110,8 +122,13 @@ class Cache:
 
     async def _load(self) -> dict[str, CachedChallenge]:
         began = time.monotonic()
-        listed = await asyncio.to_thread(self._course.catalog)
-        challenges = {found.slug: self._renewed(found, stamp) for found, stamp in listed}
+        # It has threads of its own, so that it never queues behind a zip or a large board.
+        catalog = await asyncio.wrap_future(self._threads.submit(self._course.catalog))
+        challenges = {
+            found.slug: self._renewed(found, catalog.stamps[found.slug])
+            for found in catalog.challenges
+        }
+        self._broken = catalog.broken
         # If the cache was invalidated meanwhile, this listing may already be out of date.
         if self._loading is asyncio.current_task():
             self._challenges = challenges

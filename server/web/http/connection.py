@@ -1,4 +1,4 @@
-"""The limits on one connection that uvicorn has no option for.
+"""What uvicorn has no option for: limits on one connection, and when its last byte came.
 
 Its httptools protocol bounds neither a head's size nor the requests that queue. The slower h11
 one bounds the size, but no protocol bounds the number of headers or the time that a head takes,
@@ -8,14 +8,22 @@ uvicorn's version.
 
 import asyncio
 import json
+import socket
+import struct
+import sys
+import time
 
+from starlette.types import Scope
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 65_536
 MAX_HEADERS = 200  # A tiny one takes twenty times its size in memory.
 HEAD_SECONDS = 20
 MAX_QUEUED = 8  # requests sent without waiting for a reply
+TICK_SECONDS = 0.01  # Linux counts the time since a connection's last byte in steps up to this.
 
+_SCOPE_KEY = "labboard.connection"
+_LAST_DATA_RECV = struct.Struct("52xI")  # This is that count in `struct tcp_info`, in ms.
 _EXPECTED = f"Expected HTTP with at most {MAX_HEADERS} headers, of {MAX_HEAD_BYTES:,} bytes in all."
 _PROBLEM = json.dumps({"error": {"code": "bad_request", "message": _EXPECTED}}).encode()
 _BAD_REQUEST = (
@@ -24,12 +32,33 @@ _BAD_REQUEST = (
 )
 
 
+def seconds_since_last_byte(scope: Scope) -> float:
+    """How long a request that was just read had been whole, while the server was busy."""
+    connection: Connection | None = scope.get(_SCOPE_KEY)
+    return connection.seconds_since_last_byte() if connection else 0
+
+
 class Connection(HttpToolsProtocol):
     """An exception in an `on_` method stops the parser, and uvicorn calls `send_400_response`."""
 
     _head_bytes = 0
     _head_timer: asyncio.TimerHandle | None = None
     _queue_is_full = False
+    _free_since = 0.0
+
+    def seconds_since_last_byte(self) -> float:
+        if sys.platform != "linux" or self.transport.is_closing():
+            return 0
+        own = self.transport.get_extra_info("socket")
+        info = own.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _LAST_DATA_RECV.size)
+        seconds: float = _LAST_DATA_RECV.unpack(info)[0] / 1000 - TICK_SECONDS
+        # A client can park a request behind an unread reply, and decide later whether it is to
+        # count. So no request is older than the end of the one before it.
+        return max(min(seconds, time.monotonic() - self._free_since), 0)
+
+    def on_response_complete(self) -> None:
+        self._free_since = time.monotonic()
+        super().on_response_complete()
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -62,6 +91,7 @@ class Connection(HttpToolsProtocol):
             raise ValueError("too large a head")
         self._head_bytes = 0
         self._stop_head_timer()
+        self.scope[_SCOPE_KEY] = self  # type: ignore[literal-required]
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:

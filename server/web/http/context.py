@@ -6,6 +6,8 @@ from fastapi import Request
 
 from scoring.refusal import Refusal
 from server.course.course import Course
+from server.store.servers import Server
+from server.uploads.reading import Reader
 from server.web.http.cache import Cache
 
 _HOST = re.compile(r"(?:[A-Za-z0-9._-]{1,253}|\[[0-9A-Fa-f:.]{2,45}\])(?::\d{1,5})?")
@@ -18,6 +20,16 @@ def course(request: Request) -> Course:
 
 def cache(request: Request) -> Cache:
     found: Cache = request.scope["state"]["cache"]
+    return found
+
+
+def server(request: Request) -> Server:
+    found: Server = request.scope["state"]["server"]
+    return found
+
+
+def reader(request: Request) -> Reader:
+    found: Reader = request.scope["state"]["reader"]
     return found
 
 

@@ -68,36 +68,42 @@ def attachment(name: str) -> dict[str, str]:
     return {"content-disposition": disposition, "content-security-policy": SANDBOX}
 
 
-def download(request: Request, body: Body, name: str) -> Response:
-    """Honours Range and ETag. Starlette does that only for files on disk."""
+def download(request: Request, body: Body, name: str, *, start: bytes = b"") -> Response:
+    """Honours Range and ETag, which Starlette does only for files on disk.
+
+    `start` comes before the body's own bytes, and is not copied.
+    """
     headers = {"etag": body.etag, "cache-control": body.cache_control, "accept-ranges": "bytes"}
     headers |= attachment(name)
     if body.etag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
-    content = memoryview(body.content)
-    size = len(content)
+    size = len(start) + len(body.content)
     status = 200
-    part = _asked_range(request, body)
-    if part is not None:
+    part = _asked_range(request, body, size)
+    if part is None:
+        part = range(size)
+    else:
         if not part:
             request.state.error_headers = {"content-range": f"bytes */{size}"}
             raise Refusal("bad_range", f"{name} has {size:,} bytes, and that range holds none.")
-        content = content[part.start : part.stop]
         status = 206
         headers["content-range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
-    if len(content) <= CHUNK:
-        return Response(content, status, headers, body.media_type)
-    headers["content-length"] = str(len(content))
-    return StreamingResponse(_chunks(content), status, headers, body.media_type)
+    pieces = [
+        memoryview(start)[part.start : part.stop],
+        memoryview(body.content)[max(part.start - len(start), 0) : max(part.stop - len(start), 0)],
+    ]
+    if len(part) <= CHUNK:
+        return Response(b"".join(pieces), status, headers, body.media_type)
+    headers["content-length"] = str(len(part))
+    return StreamingResponse(_chunks(pieces), status, headers, body.media_type)
 
 
-def _asked_range(request: Request, body: Body) -> range | None:
+def _asked_range(request: Request, body: Body, size: int) -> range | None:
     """The bytes that the client wants, or None for the whole body."""
     asked = re.fullmatch(r"bytes=(\d{0,18})-(\d{0,18})", request.headers.get("range", ""))
     if not asked or request.headers.get("if-range", body.etag) != body.etag:
         return None
     first, last = asked.groups()
-    size = len(body.content)
     if first and last:
         return range(int(first), min(int(last) + 1, size))
     if first:
@@ -107,7 +113,8 @@ def _asked_range(request: Request, body: Body) -> range | None:
     return None
 
 
-async def _chunks(content: memoryview) -> AsyncIterator[memoryview]:
+async def _chunks(pieces: list[memoryview]) -> AsyncIterator[memoryview]:
     # A slow client then holds one chunk, and not a copy of the file.
-    for start in range(0, len(content), CHUNK):
-        yield content[start : start + CHUNK]
+    for piece in pieces:
+        for start in range(0, len(piece), CHUNK):
+            yield piece[start : start + CHUNK]

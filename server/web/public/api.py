@@ -58,13 +58,20 @@ async def download(request: Request, slug: str, name: str) -> Response:
 async def download_all(request: Request, slug: str) -> Response:
     """All downloads as one zip."""
     cached = await context.cache(request).get(slug)
+    course = context.course(request)
     site = context.site(request)
+    shared = await cached.archive.get(
+        "shared", lambda: downloads.shared_zip(course, cached.challenge)
+    )
 
     def make() -> Body:
-        content = downloads.archive(context.course(request), cached.challenge, site)
-        return Body(content, "application/zip")
+        # This part lists each member's checksum, so its ETag stands for the whole zip.
+        return Body(
+            downloads.rest_of_zip(course, cached.challenge, shared, site), "application/zip"
+        )
 
-    return replies.download(request, await cached.archives.get(site, make), f"{slug}.zip")
+    rest = await cached.materials.get(("zip", site), make)
+    return replies.download(request, rest, f"{slug}.zip", start=shared.members)
 
 
 @router.get("/api/challenges/{slug}/submissions", tags=GROUPS)

@@ -40,7 +40,7 @@ async def leaderboard_page(request: Request, slug: str) -> Response:
     # Only browsers without scripts search here, and each search would add to the cache.
     if query:
         return replies.send(request, await run_in_threadpool(make))
-    key = ("page", round, projector, public.phase(cached.challenge, context.now(request)))
+    key = ("page", round, projector, public.by_the_clock(cached.challenge, context.now(request)))
     return replies.send(request, await cached.boards.get(key, make))
 
 

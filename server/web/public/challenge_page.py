@@ -28,8 +28,8 @@ async def challenge(request: Request, slug: str) -> Response:
     site = context.site(request)
     handout = await _handout(request, cached, site)
     make = partial(_render, request, cached.challenge, handout, auth.Visitor())
-    phase = public.phase(cached.challenge, context.now(request))
-    page = await cached.materials.get(("page", site, phase), make)
+    when = public.by_the_clock(cached.challenge, context.now(request))
+    page = await cached.materials.get(("page", site, when), make)
     return replies.send(request, page)
 
 

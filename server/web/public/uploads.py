@@ -1,6 +1,7 @@
 """Uploading over HTTP: a form (browsers and `curl -F`) or a raw file (`curl -T`)."""
 
 import asyncio
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -8,14 +9,15 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from scoring.read.predictions import Prediction
 from scoring.refusal import Refusal
 from scoring.wording import printable
 from server.challenges.challenge import Challenge
 from server.course.actors import Actor
-from server.uploads import submit
+from server.uploads import admission, submit
 from server.uploads.incoming import Incoming
 from server.uploads.receipts import DryRun, Receipt, Taken
-from server.web.http import auth, body_limits, context
+from server.web.http import auth, body_limits, connection, context
 
 router = APIRouter(tags=["Groups"])
 FIELDS = {
@@ -26,6 +28,7 @@ FIELDS = {
     "join_code": "With a first upload, if the challenge has one.",
     "dry_run": "true: check the file and store nothing.",
 }
+SECRET_HEADER = "Idempotency-Key"
 FORM_ROOM = 16_384  # for the fields and the boundaries around the file
 SCORED_IN_PLACE = 500_000  # A file of more bytes would hold up other requests, so it gets a thread.
 MAX_FORM_FIELDS = 20
@@ -37,13 +40,20 @@ _REPLIES: dict[int | str, dict[str, Any]] = {
     200: {"model": Receipt | DryRun, "description": "Your latest file again, or a dry run."},
     201: {"model": Receipt, "description": "Scored and on disk."},
 }
+_SECRET = {
+    "name": SECRET_HEADER,
+    "in": "header",
+    "schema": {"type": "string"},
+    "description": f"A random secret of {admission.MIN_SECRET} characters or more. If the reply to"
+    " a first upload is lost, the same file with the same secret gets a key again.",
+}
 
 
-def _spec(media_type: str, schema: dict[str, Any], **more: Any) -> dict[str, Any]:
+def _spec(media_type: str, schema: dict[str, Any], *query: dict[str, Any]) -> dict[str, Any]:
     body = {"required": True, "content": {media_type: {"schema": schema}}}
     # The key is optional. These routes read it themselves, as a dependency slows them by 3%.
     security: list[dict[str, list[str]]] = [{}, {auth.group_key.scheme_name: []}]
-    return {"requestBody": body, "security": security, **more}
+    return {"requestBody": body, "security": security, "parameters": [_SECRET, *query]}
 
 
 @router.post(
@@ -64,7 +74,7 @@ async def upload_a_form(request: Request, slug: str) -> Response:
     openapi_extra=_spec(
         "application/octet-stream",
         _BINARY,
-        parameters=[{"name": name, "in": "query", "schema": _TEXT[name]} for name in FIELDS],
+        *({"name": name, "in": "query", "schema": _TEXT[name]} for name in FIELDS),
     ),
 )
 async def upload_a_file(request: Request, slug: str, filename: str) -> Response:
@@ -89,34 +99,71 @@ async def receive(
 ) -> Receipt | DryRun:
     """Read an upload and submit it. Without a `filename` the body is a form, whose `key` field,
     if it is filled in, is used instead of `key`."""
-    course = context.course(request)
     cache = context.cache(request)
-    challenge = (await cache.get(slug)).challenge
-    actor, incoming, options = await _read(request, challenge, key, filename)
-    if options.pop("dry_run", "").lower() in ("true", "yes", "on", "1"):
-        return await run_in_threadpool(submit.dry_run, course, actor, challenge, incoming)
-    if len(incoming.data) <= SCORED_IN_PLACE:
-        stored = submit.submit(course, actor, challenge, incoming)
-    else:
-        stored = await asyncio.to_thread(submit.submit, course, actor, challenge, incoming)
-    receipt = await asyncio.wrap_future(stored)
+    # Nothing is awaited before the body, since its last byte gives the upload its time.
+    known = cache.last_seen(slug)
+    if known is None or _declared_size(request) > known.task.max_bytes + FORM_ROOM:
+        known = (await cache.get(slug)).challenge
+    data, filename, fields = await _read(request, known, key, filename)
+    waited = connection.seconds_since_last_byte(request.scope)
+    with context.server(request).arrival(waited) as at:
+        actor, incoming = _describe(request, data, filename, fields, at)
+        if fields.pop("dry_run", "").lower() in ("true", "yes", "on", "1"):
+            return await _check_only(request, slug, actor, incoming)
+        receipt = await _submit(request, slug, actor, incoming)
     if isinstance(receipt, Taken):
         raise receipt.refusal()
     if receipt.score is not None:
         cache.invalidate_unless_busy()
-    if options:
-        names = printable(", ".join(options)[:200])
+    if fields:
+        names = printable(", ".join(fields)[:200])
         receipt.notes += (f"Ignored: {names}. The fields are {', '.join(FIELDS)}.",)
     return receipt
 
 
+async def _submit(request: Request, slug: str, actor: Actor, incoming: Incoming) -> Receipt | Taken:
+    """The steps of `submit.submit`, with the long ones away from the thread that receives."""
+    course = context.course(request)
+    cache = context.cache(request)
+    read_for = None
+    while True:
+        challenge = (await cache.get(slug)).challenge
+        submit.check(actor, challenge, incoming)
+        if read_for is not challenge.task:
+            read_for = challenge.task
+            prediction = await _prediction(request, challenge, incoming)
+        offer = partial(submit.offer, course, actor, challenge, incoming, prediction)
+        is_small = max(len(incoming.data), prediction.values.nbytes) <= SCORED_IN_PLACE
+        stored = offer() if is_small else await asyncio.to_thread(offer)
+        outcome = await asyncio.wrap_future(stored)
+        if not isinstance(outcome, submit.Again):
+            return outcome
+        cache.invalidate_unless_busy()
+        await asyncio.sleep(submit.AGAIN_SECONDS)
+
+
+async def _check_only(request: Request, slug: str, actor: Actor, incoming: Incoming) -> DryRun:
+    course = context.course(request)
+    challenge = (await context.cache(request).get(slug)).challenge
+    submit.check(actor, challenge, incoming)
+    prediction = await _prediction(request, challenge, incoming)
+    return await run_in_threadpool(submit.dry_run, course, actor, challenge, incoming, prediction)
+
+
+async def _prediction(request: Request, challenge: Challenge, incoming: Incoming) -> Prediction:
+    return await context.reader(request).read(incoming.data, incoming.filename, challenge.task)
+
+
+def _declared_size(request: Request) -> int:
+    return int(request.headers.get("content-length", 0))
+
+
 async def _read(
     request: Request, challenge: Challenge, key: str | None, filename: str | None
-) -> tuple[Actor, Incoming, dict[str, str]]:
-    """Who sent it, the upload, and the fields that are no part of it."""
+) -> tuple[bytes, str, dict[str, str]]:
+    """The file's bytes, its name, and the fields beside it."""
     # A refusal is recorded with these, should it come before the upload is whole.
-    sender = auth.actor(request, key)
-    request.state.sender = sender
+    request.state.sender = auth.actor(request, key)
     request.state.upload = Incoming(b"", filename or "", at=0)
     advice = f"That is room for {challenge.task.rows:,} predictions. Is this the right file?"
     body_limits.allow_body(request, challenge.task.max_bytes + FORM_ROOM, advice)
@@ -127,6 +174,13 @@ async def _read(
         data, filename = await _read_form(request, challenge.slug, fields)
     else:
         data = await request.body()
+    return data, filename, fields
+
+
+def _describe(
+    request: Request, data: bytes, filename: str, fields: dict[str, str], at: float
+) -> tuple[Actor, Incoming]:
+    """Who sent the upload, and what it says. The fields that it takes are removed."""
 
     def take(name: str) -> str | None:
         return fields.pop(name).strip() if name in fields else None
@@ -134,18 +188,18 @@ async def _read(
     incoming = Incoming(
         data,
         filename,
-        at=context.now(request),
+        at,
         codename=take("codename"),
         estimate=take("estimate"),
         members=take("members"),
         note=take("note"),
         join_code=take("join_code"),
+        secret=request.headers.get(SECRET_HEADER),
     )
-    if pasted_key := take("key"):
-        sender = auth.actor(request, pasted_key)
-    request.state.sender = sender
     request.state.upload = incoming
-    return sender, incoming, fields
+    if pasted_key := take("key"):
+        request.state.sender = auth.actor(request, pasted_key)
+    return request.state.sender, incoming
 
 
 class _InMemoryParser(MultiPartParser):

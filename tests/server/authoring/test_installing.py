@@ -78,7 +78,7 @@ def test_creating_never_replaces_a_challenge(term):
 def test_an_archived_challenge_keeps_its_board_and_takes_no_uploads(term):
     term.add()
     term.upload("otter", guess(Y))
-    term.publish()
+    term.publish(final=False)
     term.do(installing.archive, archived=True)
     assert term.upload("heron", guess(Y)).code == "not_open"
     assert ranks(term.board()) == [(1, "otter")]

@@ -1,11 +1,14 @@
+import io
+
 import pytest
 
 from server.authoring import installing
 from server.challenges.challenge import State
 from server.publications import publishing, snapshots
-from server.publications.publishing import GRACE_SECONDS
-from tests.harness import guess, labels
-from tests.server.term import DAY, HOUR, iso
+from server.publications.rounds import GRACE_SECONDS
+from server.uploads import corrections
+from tests.harness import guess, labels, npy
+from tests.server.term import DAY, HOUR, canvas_zip, iso, ranks, refused
 
 Y = labels()
 
@@ -27,22 +30,28 @@ def test_each_state_is_reached_and_left_by_its_transitions(term):
     def restore():
         term.do(installing.archive, archived=False)
 
-    def finish():
-        term.publish(final=True)
-
     def withdraw():
         term.do(publishing.withdraw)
 
-    assert states(term, term.publish, restore, finish, archive, archive, restore, withdraw) == [
+    finish = term.publish
+    assert states(term, restore, term.reopen, finish, archive, archive, restore, withdraw) == [
         State.OPEN,
         State.OPEN,
         State.FINISHED,
         State.ARCHIVED,
         State.ARCHIVED,
+        State.FINISHED,
+        State.CLOSED,
+    ]
+    assert states(term, archive, finish, withdraw, restore, finish, term.reopen) == [
+        State.ARCHIVED_CLOSED,
+        State.ARCHIVED,
+        State.ARCHIVED_CLOSED,
+        State.CLOSED,
         State.FINISHED,
         State.OPEN,
     ]
-    assert states(term, archive, finish, withdraw, restore) == [
+    assert states(term, archive, finish, term.reopen, restore) == [
         State.ARCHIVED_UNFINISHED,
         State.ARCHIVED,
         State.ARCHIVED_UNFINISHED,
@@ -51,16 +60,119 @@ def test_each_state_is_reached_and_left_by_its_transitions(term):
     assert term.challenge.closed_at is None
 
 
-def test_a_final_publication_that_was_stopped_is_completed_by_the_next(term, monkeypatch):
+@pytest.mark.parametrize("final", [True, False])
+@pytest.mark.parametrize("step", ["judge", "store"])
+def test_a_publication_that_fails_halfway_leaves_nothing(term, monkeypatch, step, final):
     term.add()
     key = term.upload("otter", guess(Y)).key
+    before = term.about(), term.audit_log(), term.grades()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(snapshots, "judge", lambda *_: 1 / 0)
-        term.publish(final=True)
-    assert term.challenge.state is State.CLOSING
-    assert term.upload("otter", guess(Y, 2), key).late
-    assert term.publish().final
-    assert term.challenge.state is State.FINISHED
+        patch.setattr(snapshots, step, lambda *_: 1 / 0)
+        term.publish(final=final)
+    assert (term.about(), term.audit_log(), term.grades()) == before
+    assert not term.upload("otter", guess(Y, 2), key).late
+    assert term.publish().scored_on == "all"
+
+
+def while_judging(monkeypatch, action):
+    judge = snapshots.judge
+
+    def judge_once_it_is_done(*given):
+        monkeypatch.setattr(snapshots, "judge", judge)
+        action()
+        return judge(*given)
+
+    monkeypatch.setattr(snapshots, "judge", judge_once_it_is_done)
+
+
+def test_an_upload_that_is_told_it_counts_during_a_slow_final_is_on_it(term, monkeypatch):
+    term.add()
+    term.upload("otter", guess(Y))
+    receipts = []
+    while_judging(monkeypatch, lambda: receipts.append(term.upload("heron", guess(Y, 2))))
+    began = term.now
+    assert ranks(term.publish()) == [(1, "heron"), (2, "otter")]
+    assert not receipts[0].late
+    assert term.now >= began + publishing.FIRST_PAUSE_SECONDS  # It had to wait for its answer.
+
+
+def test_an_extension_given_during_a_final_keeps_the_group_off_it(term, monkeypatch):
+    term.add()
+    term.upload("otter", guess(Y))
+    while_judging(monkeypatch, lambda: term.do(corrections.extend, ["otter"], iso(term.now + DAY)))
+    assert term.publish().entries == ()
+
+
+def test_an_upload_is_late_by_its_time_and_not_by_when_it_is_stored(term):
+    term.add(deadline=iso(term.now + DAY))
+    term.wait(10)
+    term.publish(final=True)
+    assert not term.upload("before", guess(Y), at=term.now - 1).late
+    assert term.upload("after", guess(Y), at=term.now + 1).late
+
+
+@pytest.mark.parametrize("feedback", ["sealed", "ladder"])
+@pytest.mark.parametrize("withdrawn", [False, True])
+def test_nothing_but_reopening_lets_an_upload_count_after_the_final(term, feedback, withdrawn):
+    term.add(feedback=feedback, enrolment="open", deadline=iso(term.now + HOUR))
+    first = term.upload("otter", guess(Y, 0.2))
+    term.wait(2 * HOUR)
+    term.publish()
+    if withdrawn:
+        assert "stays closed" in term.do(publishing.withdraw)
+    informed = term.upload("otter", guess(Y, 5), first.key)
+    term.wait(DAY)
+
+    def counted():
+        return term.overview().groups[0].counted.id
+
+    refusal = refused(term.edit, deadline=iso(term.now + DAY))
+    assert all(way in refusal.message for way in ("new slug", "new labels", "reopen lab"))
+    for deadline in (None, iso(term.now - HOUR)):
+        term.edit(deadline=deadline)
+        assert counted() == first.id
+    assert "--reuse-rows" in refused(term.do, publishing.reopen, reuse_rows=False).message
+    assert "late until you move" in term.reopen()
+    assert counted() == informed.id
+    assert "nothing to reopen" in term.reopen()
+    assert term.audit_log()[0].action.startswith("Reopened lab")
+
+
+@pytest.mark.parametrize("decision", ["extend", "reopen"])
+def test_a_file_with_no_time_that_is_new_since_the_final_needs_a_decision(term, decision):
+    term.add()
+    handins = [(1, False, "pred_otter.npy", npy(guess(Y, 0.2)))]
+    term.import_file(canvas_zip(io.BytesIO(), handins))
+    final = term.publish()
+    term.wait(HOUR)
+    handins.append((1, False, "pred_otter-1.npy", npy(guess(Y, 5))))
+    lines = term.import_file(canvas_zip(io.BytesIO(), handins)).lines
+    assert [line.outcome for line in lines] == ["unchanged", "late"]
+    assert "new since the final" in lines[1].detail
+    assert term.publish().entries == final.entries
+    if decision == "extend":
+        term.do(corrections.extend, ["otter"], iso(term.now - 1))
+    else:
+        term.reopen()
+    term.publish()
+    term.edit(deadline=iso(term.now - 1))  # This has every upload decided again.
+    assert term.preview().entries[0].score < final.entries[0].score
+
+
+def test_a_late_upload_is_told_how_the_challenge_can_go_on(term):
+    term.add()
+    term.publish()
+    message = term.upload("otter", guess(Y)).message
+    assert "labboard reopen lab --reuse-rows" in message and "fresh lab" in message
+
+
+def test_with_all_rows_public_a_withdrawal_or_a_new_deadline_reopens(term):
+    term.add(public_fraction=1)
+    term.publish(final=True)
+    term.do(publishing.withdraw)
+    assert term.challenge.state is State.OPEN
+    term.publish(final=True)
+    assert "open again" in term.edit(deadline=iso(term.now + DAY))
 
 
 def test_the_final_publications_share_the_last_round_until_it_is_reopened(term):
@@ -78,7 +190,7 @@ def test_the_final_publications_share_the_last_round_until_it_is_reopened(term):
 
     assert rounds() == [(interim, False), (deadline, True), (deadline, True)]
     assert len(term.challenge.rounds) == 2
-    term.edit(deadline=iso(term.now + DAY))
+    term.reopen()
     assert rounds() == [(interim, False), (deadline, False), (deadline, False)]
 
 
@@ -95,18 +207,20 @@ def test_a_deadline_is_published_once_a_minute_after_it_and_a_withdrawal_holds(t
     assert publications_after(DAY) == 1
     term.do(publishing.withdraw)
     assert publications_after(DAY) == 0
+    term.reopen()
+    assert publications_after(DAY) == 0
     term.edit(deadline=iso(term.now + HOUR))
     assert publications_after(2 * HOUR) == 1
 
 
-@pytest.mark.parametrize(("withdrawn_after", "published_again"), [(0, True), (2 * HOUR, False)])
-def test_an_early_final_that_is_withdrawn_comes_back_only_if_the_deadline_is_still_ahead(
-    term, withdrawn_after, published_again
+@pytest.mark.parametrize(("reopened_after", "published_again"), [(0, True), (2 * HOUR, False)])
+def test_an_early_final_comes_back_after_reopening_only_if_the_deadline_is_still_ahead(
+    term, reopened_after, published_again
 ):
     term.add(deadline=iso(term.now + HOUR), publish_at_deadline=True)
     term.publish(final=True)
-    term.wait(withdrawn_after)
-    term.do(publishing.withdraw)
+    term.wait(reopened_after)
+    term.reopen()
     term.wait(DAY)
     publishing.publish_due(term.course)
     assert term.challenge.finished == published_again

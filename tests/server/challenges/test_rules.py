@@ -47,7 +47,7 @@ def test_a_deadline_is_right_across_daylight_saving(text, utc):
         ('timezone = "../../etc/passwd"', "not a time zone"),
         ('deadlin = "x"', "Did you mean deadline"),
         ('feedback = "open"', "feedback: .*'sealed'"),
-        ("public_fraction = 30", "public_fraction: .*less than 1"),
+        ("public_fraction = 30", "public_fraction: .*less than or equal to 1"),
         ("uploads_per_day = 0", "uploads_per_day"),
         ("storage_gb = nan", "storage_gb"),
         ("publish_at_deadline = true", "needs a deadline"),

@@ -33,3 +33,14 @@ def test_a_wrong_address_is_named(site):
     closed = f"http://127.0.0.1:{free_port()}"
     told = site.run("submit", "pred_a.npy", "--to", f"{closed}/challenges/a", expect=1).stderr
     assert f"Cannot use {closed}" in told
+
+
+@sqlite_only
+def test_submit_gets_its_key_again_after_a_lost_reply_and_a_neighbour_does_not(server, site):
+    slug = server.create()
+    (site.folder / "pred_otter.npy").write_bytes(npy(guess(Y)))
+    command = ("submit", site.folder / "pred_otter.npy", "--to", f"{server.url}/challenges/{slug}")
+    site.run(*command)
+    (site.folder / "config/labboard/keys.json").unlink()  # It is written when the reply comes.
+    assert "is claimed" in server.run(*command, expect=1).stderr
+    assert "Key: lb" in site.run(*command).stdout

@@ -1,6 +1,6 @@
 from tests.harness import guess
 from tests.server.live_play import PUBLIC, Y, add_live, mixed, shown
-from tests.server.term import DAY, iso, ranks, refused
+from tests.server.term import ranks, refused
 
 
 def test_the_public_rows_rank_the_live_board_and_the_private_rows_the_final_one(term):
@@ -13,7 +13,10 @@ def test_the_public_rows_rank_the_live_board_and_the_private_rows_the_final_one(
     assert (live.state, ranks(live)) == ("live", [(1, "overfit"), (2, "steady")])
     assert [day.score for day in live.progress] == [overfit.score]
 
-    assert refused(term.publish).code == "bad_request"
+    interim = term.publish(final=False)
+    assert (interim.scored_on, ranks(interim)) == ("public", ranks(live))
+    assert [entry.score for entry in interim.entries] == [overfit.score, steady.score]
+    assert term.board() == live
     term.publish(final=True)
     first = term.board().entries[0]
     assert (first.codename, first.public_rank) == ("steady", 2)
@@ -28,6 +31,6 @@ def test_a_reopened_live_challenge_shows_nothing_of_its_private_rows(term):
     term.add(feedback="live", enrolment="open")
     term.upload("otter", guess(Y))
     term.publish(final=True)
-    term.edit(deadline=iso(term.now + DAY))
+    term.reopen()
     assert term.board().state == "live"
     assert refused(term.board, 1).code == "not_found"

@@ -1,5 +1,5 @@
 from server.publications import publishing
-from server.publications.publishing import GRACE_SECONDS
+from server.publications.rounds import GRACE_SECONDS
 from server.views import public
 from tests.harness import guess, labels
 from tests.server.term import DAY, HOUR, iso, ranks, refused
@@ -38,6 +38,8 @@ def test_uploads_after_a_final_publication_stay_late_even_if_it_is_withdrawn(ter
     assert term.upload("otter", guess(Y, 3), key).late
     term.do(publishing.withdraw)
     assert term.preview().entries == final
+    term.reopen()
+    assert term.do(publishing.preview, final=True).entries == final
     again = term.upload("otter", guess(Y, 3), key)
     assert (again.new, again.late) == (True, False)
 
@@ -50,8 +52,8 @@ def test_a_guess_cannot_be_changed_once_the_result_is_out(term):
     assert term.preview().entries[0].estimate == 0.3
 
 
-def test_a_new_deadline_reopens_for_another_round(term):
-    term.add(deadline=iso(term.now + HOUR))
+def test_with_no_private_rows_a_new_deadline_reopens_for_another_round(term):
+    term.add(deadline=iso(term.now + HOUR), public_fraction=1)
     key = term.upload("otter", guess(Y)).key
     term.publish(final=True)
     term.edit(title="Renamed")
@@ -76,7 +78,7 @@ def test_each_challenge_is_published_at_its_own_deadline_and_a_withdrawal_holds(
 
 
 def test_a_second_deadline_is_published_and_withdrawn_like_the_first(term):
-    term.add()
+    term.add(public_fraction=1)
     key = term.upload("otter", guess(Y, 0.1)).key
     term.publish(final=True)
     term.edit(deadline=iso(term.now + DAY))

@@ -14,7 +14,7 @@ def test_the_report_comes_only_with_the_final_publication(term):
     term.add()
     key = term.upload("otter", guess(Y, 0.5)).key
     term.upload("heron", guess(Y, 2))
-    term.publish()
+    term.publish(final=False)
     assert refused(term.report, key).code == "not_open"
     term.publish(final=True)
     report = term.report(key)

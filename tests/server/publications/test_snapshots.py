@@ -17,9 +17,9 @@ def recorded(term):
     challenge = term.challenge
     query = select(people.c.name, published_members.c.group_id).join(published_members)
     with term.course.read() as connection:
-        counted = snapshots.counted_in(connection, challenge, challenge.publications[-1])
+        rows = snapshots.by_present_group(connection, challenge, challenge.publications[-1])
         members = dict(connection.execute(query).all())
-    return {upload_id: one.codename for upload_id, one in counted.items()}, members
+    return {one.upload_id: one.codename for own in rows.values() for one in own}, members
 
 
 def test_a_publication_keeps_what_counted_and_who_was_in_which_group(term):
@@ -28,7 +28,7 @@ def test_a_publication_keeps_what_counted_and_who_was_in_which_group(term):
     otter = term.upload("otter", guess(Y), keys[0])
     heron = term.upload("heron", guess(Y, 2), keys[1])
     groups = {group.members[0].name: group.id for group in term.overview().groups}
-    term.publish()
+    term.publish(final=False)
     then = recorded(term)
     assert then == ({otter.id: "otter", heron.id: "heron"}, groups)
 

@@ -30,7 +30,7 @@ def saved(tmp_path_factory):
             for seed, codename in enumerate(("otter", "獺 🦦"))
         }
         site.upload("sealed", "otter", guess(labels(), seed=9))  # held
-        site.act("sealed", "publications")
+        site.act("sealed", "publications", final=False)
         assert "2 challenges, 4 groups, 5 uploads" in site.run("backup", "saved.zip").stdout
         return site.folder / "saved.zip", keys, shown(site, keys), contents(site)
 

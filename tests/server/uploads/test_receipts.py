@@ -31,6 +31,11 @@ def test_an_extension_past_the_final_board_is_flagged_and_told_plainly(term):
     receipt = term.upload("otter", guess(Y, 2), key)
     assert "publishes again" in receipt.message
     assert receipt.rank is None
-    running, missing = term.overview().flags
+    [running] = term.overview().flags
     assert "Extensions" in running.message
-    assert "publish again" in missing.message
+    assert "publish again" in running.message
+
+    term.wait(DAY)
+    [missing] = term.overview().flags
+    assert "is not on it. Publish again" in missing.message
+    assert running.codenames == missing.codenames == ["otter"]

@@ -33,7 +33,7 @@ def unread(term):
 
 def previews(term):
     boards = {}
-    for challenge, _ in term.course.catalog():
+    for challenge in term.course.catalog().challenges:
         term.slug = challenge.slug
         boards[term.slug] = term.preview()
     return boards

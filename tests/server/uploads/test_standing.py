@@ -27,7 +27,7 @@ from server.uploads import corrections
 from server.views import staff
 from tests.harness import guess, labels
 from tests.server.databases import sqlite_only
-from tests.server.term import HOUR, iso, with_usage
+from tests.server.term import HOUR, iso, refused, with_usage
 
 ROWS = 120
 Y = labels(rows=ROWS)
@@ -67,7 +67,9 @@ class Model:
         self.feedback = feedback
         self.y = Y
         self.deadline = None
+        self.closed_at = None  # A final was published then, and nobody has reopened since.
         self.finished = False
+        self.had_a_round = False
         self.teams = []
 
     def losses(self, sent, rows):
@@ -78,7 +80,11 @@ class Model:
         return float(f"{self.losses(sent, PUBLIC).mean():.5g}")
 
     def final_score(self, sent):
-        return self.losses(sent, slice(None) if self.feedback == "sealed" else ~PUBLIC).mean()
+        all_rows = self.feedback == "sealed" and not self.had_a_round
+        return self.losses(sent, slice(None) if all_rows else ~PUBLIC).mean()
+
+    def after_the_final(self, at):
+        return self.closed_at is not None and at > self.closed_at
 
     def past_deadline(self, at):
         return self.deadline is not None and at > self.deadline
@@ -86,7 +92,7 @@ class Model:
     def is_late(self, team, sent):
         if team.extension is not None and sent.at <= team.extension:
             return False
-        return sent.after_the_final or self.past_deadline(sent.at)
+        return sent.after_the_final or self.after_the_final(sent.at) or self.past_deadline(sent.at)
 
     def own(self, team):
         return sorted((sent for sent in team.sent if not sent.held), key=lambda sent: sent.at)
@@ -137,7 +143,9 @@ class Challenge(RuleBasedStateMachine):
         """No two uploads come at the same moment."""
         self.term.wait(1)
         at = self.term.now - delay - 1 / (1 + next(self.arrivals))
-        return Sent("", file, at, self.model.finished and not self.model.past_deadline(at))
+        return Sent(
+            "", file, at, self.model.after_the_final(at) and not self.model.past_deadline(at)
+        )
 
     def send(self, team, file, delay):
         model = self.model
@@ -199,16 +207,19 @@ class Challenge(RuleBasedStateMachine):
     @rule(shift=st.none() | hours)
     def move_the_deadline(self, shift):
         deadline = None if shift is None else round(self.term.now + shift * HOUR)
+        is_ahead = deadline != self.model.deadline and shift is not None and shift > 0
+        if is_ahead and self.model.closed_at:
+            refused(self.term.edit, deadline=iso(deadline))
+            return
         self.term.edit(deadline=deadline and iso(deadline))
-        if deadline != self.model.deadline and shift is not None and shift > 0:
-            self.model.finished = False
         self.model.deadline = deadline
 
     @rule(pick=picks, shift=st.none() | hours)
     def extend(self, pick, shift):
         team = self.team(pick)
         until = None if shift is None else round(self.term.now + shift * HOUR)
-        if until and self.model.deadline and until <= self.model.deadline:
+        ends = [end for end in (self.model.deadline, self.model.closed_at) if end]
+        if until and ends and until <= min(ends):
             return
         self.term.do(corrections.extend, [team.name], until and iso(until))
         team.extension = until
@@ -219,7 +230,7 @@ class Challenge(RuleBasedStateMachine):
         model = self.model
         team = self.team(pick)
         sent = None if which is None else team.sent[which % len(team.sent)]
-        is_over = model.is_late(team, Sent("", 0, self.term.now, model.finished))
+        is_over = model.is_late(team, Sent("", 0, self.term.now, bool(model.closed_at)))
         allowed = not is_over and (sent is None or sent in model.on_time(team))
         try:
             self.term.do(corrections.choose, sent and sent.id, actor=actors.visitor(team.key))
@@ -255,10 +266,31 @@ class Challenge(RuleBasedStateMachine):
             return
         board = self.term.publish(final=True)
         model.finished = True
-        counted = {team.name: model.counted(team) for team in model.teams}
+        model.closed_at = model.closed_at or self.term.now
+        over = [team for team in model.teams if (team.extension or 0) < self.term.now]
+        counted = {team.name: model.counted(team) for team in over}
         expected = {name: model.final_score(sent) for name, sent in counted.items() if sent}
         scores = {entry.codename: entry.score for entry in board.entries}
         assert scores == pytest.approx(expected, rel=1e-4)
+        assert not any(self.term.own(team.key).board_differs for team in model.teams)
+        self.term.wait(3)
+
+    @precondition(lambda self: self.model.closed_at)
+    @rule()
+    def reopen(self):
+        self.term.reopen()
+        self.model.closed_at = None
+        self.model.finished = False
+
+    @precondition(lambda self: not self.model.closed_at)
+    @rule()
+    def publish_a_round(self):
+        model = self.model
+        board = self.term.publish(final=False)
+        model.had_a_round = True
+        leaders = {team.name: model.leader(team) for team in model.teams}
+        expected = {name: model.public_score(sent) for name, sent in leaders.items() if sent}
+        assert {entry.codename: entry.score for entry in board.entries} == expected
 
     @invariant()
     def each_group_stands_where_the_rules_say(self):

@@ -5,12 +5,14 @@ import pytest
 from server.course import actors
 from server.groups import enrolment
 from server.uploads import corrections
+from server.uploads.arrival import MAX_HELD
 from server.uploads.incoming import Incoming
-from server.uploads.submit import MAX_HELD, submit
+from server.uploads.submit import submit
 from tests.harness import guess, labels, npy
-from tests.server.term import HOUR, START
+from tests.server.term import DAY, START
 
 Y = labels()
+SECRET = "known to this client alone"
 
 
 def send(term, seed=0, name="otter", **more):
@@ -23,26 +25,29 @@ def moment(text):
 
 def test_a_lost_first_reply_gets_a_second_key_and_both_work(term):
     term.add()
-    first = send(term)
-    again = send(term)
+    first = send(term, secret=SECRET)
+    again = send(term, secret=SECRET, address="10.0.0.2")
     assert not again.new and again.key != first.key
     assert {term.own(r.key).codename for r in (first, again)} == {"otter"}
 
 
-@pytest.mark.parametrize("other", [{"address": "10.0.0.2"}, {"seed": 1}, {"at": START + 2 * HOUR}])
-def test_no_key_goes_to_another_address_file_or_time(term, other):
+@pytest.mark.parametrize(
+    "other",
+    [{"secret": None}, {"secret": SECRET.upper()}, {"seed": 1}, {"at": START + 2 * DAY}],
+)
+def test_no_key_goes_to_another_secret_file_or_time(term, other):
     term.add()
-    send(term)
-    assert send(term, **other).code == "codename_taken"
+    send(term, secret=SECRET)
+    assert send(term, **{"secret": SECRET} | other).code == "codename_taken"
 
 
 def test_no_key_is_recovered_once_the_first_was_used_or_reset(term):
     term.add()
-    send(term, seed=1, key=send(term).key)
-    assert send(term, seed=1).code == "codename_taken"
-    send(term, name="heron")
+    send(term, seed=1, key=send(term, secret=SECRET).key)
+    assert send(term, seed=1, secret=SECRET).code == "codename_taken"
+    send(term, name="heron", secret=SECRET)
     term.do(enrolment.reset_key, "heron")
-    assert send(term, name="heron").code == "codename_taken"
+    assert send(term, name="heron", secret=SECRET).code == "codename_taken"
 
 
 def test_a_held_upload_counts_with_its_own_time_once_accepted(term):
@@ -101,7 +106,7 @@ def test_an_upload_that_races_a_correction_is_scored_by_the_new_labels(term):
     stale = term.challenge
     term.add(y=1 - Y)
     incoming = Incoming(npy(guess(Y)), "pred_otter.npy", term.now)
-    submit(term.course, actors.visitor(None), stale, incoming).result()
+    submit(term.course, actors.visitor(None), stale, incoming)
     assert term.overview().groups[0].counted.score > 1
 
 
@@ -116,6 +121,6 @@ def test_a_full_challenge_stores_nothing_and_claims_nothing(term):
 
 
 def test_a_join_code_is_asked_once(term):
-    term.add(join_code="owl")
-    assert send(term).code == send(term, join_code="cat").code == "join_code_required"
-    assert send(term, seed=1, key=send(term, join_code="owl").key).new
+    term.add(join_code="barn owl")
+    assert send(term).code == send(term, join_code="wild cat").code == "join_code_required"
+    assert send(term, seed=1, key=send(term, join_code="barn owl").key).new

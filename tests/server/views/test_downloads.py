@@ -15,7 +15,7 @@ def test_before_it_opens_nothing_goes_in_or_out(term):
 
     assert term.upload("otter", guess(labels())).code == "not_open"
     assert refused(download).code == "not_open"
-    assert refused(downloads.archive, term.course, challenge, "").code == "not_open"
+    assert refused(downloads.shared_zip, term.course, challenge).code == "not_open"
     assert downloads.handout(challenge, "", term.now) == ""
 
     term.wait(HOUR)

@@ -8,7 +8,7 @@ from fastapi import Depends, FastAPI
 from scoring.refusal import Refusal
 from server.course import actors
 from server.people import access
-from server.publications.publishing import GRACE_SECONDS
+from server.publications.rounds import GRACE_SECONDS
 from server.settings import Settings
 from server.web import app as application
 from server.web.http.auth import SIGN_IN_COOKIE
@@ -67,5 +67,6 @@ def test_the_start_imports_nothing_that_only_some_requests_need():
 
 @sqlite_only
 def test_a_running_server_publishes_at_the_deadline(server):
-    slug = server.create(deadline=from_now(seconds=-GRACE_SECONDS - 1), publish_at_deadline=True)
+    deadline = from_now(seconds=-GRACE_SECONDS - 1)
+    slug = server.create(deadline=deadline, publish_at_deadline=True, publish_now=True)
     assert eventually(lambda: server.get(slug, "leaderboard")["final"])

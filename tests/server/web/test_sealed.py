@@ -30,6 +30,19 @@ FILES = {
 NAMES = ["data.txt", "y_test.csv", "../y_test.csv", "%2E%2E%2Fy_test.csv", "baselines/Model.npy"]
 VALUES = {"slug": ["lab"], "filename": ["pred_otter.npy"], "kind": ["csv", "html"]}
 QUERIES = ["", "?round=1", "?q=otter&final=true&group=otter&dry_run=true"]
+# What the instructor has done by each stage.
+ROUND = ("publications", {"final": False})
+OVERDUE = ("edit", {"rounds": "2020-01-01T12:00Z", "deadline": "2020-02-01T12:00Z"})
+EXTENSION = ("groups/extend", {"group": "otter", "until": "2099-01-01T12:00Z"})
+STAGES = {
+    "open": [],
+    "after a round": [ROUND],
+    "after a withdrawal": [ROUND, ("publications/withdraw", {})],
+    "past the deadline": [ROUND, OVERDUE],
+    "in an extension": [OVERDUE, EXTENSION, ROUND, ROUND],
+    "after the final": [("publications", {"final": True})],
+}
+QUICK = [("sealed", "after a round")]  # `tests/server/views/test_own.py` has the rest in short.
 # What differs between any two runs: fresh ids and keys, and the time of day.
 CHANCE = re.compile(rb"lb[0-9a-f]{32}|\b[0-9a-f]{23}\b|\d\d:\d\d(:\d\d)?")
 
@@ -92,7 +105,7 @@ def walk(site, key, ids):
     return replies
 
 
-def pair(tmp_path, other_labels, **rules):
+def pair(tmp_path, other_labels, stage="open", **rules):
     """The two walks, from one history whose labels are then corrected in a copy."""
     rules = {"enrolment": "open", "uploads_per_day": 1000, **rules}
     first = Site(tmp_path / "first", throttle=0)
@@ -109,6 +122,8 @@ def pair(tmp_path, other_labels, **rules):
         with closing(sqlite3.connect(site.folder / "labboard-data/labboard.sqlite")) as database:
             scores.append(database.execute("SELECT * FROM scores ORDER BY 1, 3").fetchall())
         with site.start():
+            for action, fields in STAGES[stage]:
+                site.act("lab", action, **fields)
             walks.append(walk(site, receipt["key"], [receipt["id"], rival["id"]]))
     assert scores[0] != scores[1]
     return walks
@@ -124,9 +139,26 @@ def test_no_reply_depends_on_sealed_labels(tmp_path):
     assert differing(pair(tmp_path, other)) == []
 
 
-@pytest.mark.parametrize("feedback", ["live", "ladder"])
-def test_no_reply_depends_on_private_labels(tmp_path, feedback):
-    assert differing(pair(tmp_path, np.where(PUBLIC, Y, 1 - Y), feedback=feedback)) == []
+@pytest.mark.parametrize(
+    ("feedback", "stage"),
+    [
+        pytest.param(
+            feedback, stage, marks=[] if (feedback, stage) in QUICK else [pytest.mark.slow]
+        )
+        for feedback in ("sealed", "live", "ladder")
+        for stage in STAGES
+        if stage != "after the final"
+    ],
+)
+def test_no_reply_before_the_final_depends_on_private_labels(tmp_path, feedback, stage):
+    assert differing(pair(tmp_path, np.where(PUBLIC, Y, 1 - Y), stage, feedback=feedback)) == []
+
+
+@pytest.mark.slow
+def test_the_walk_does_notice_private_labels_after_the_final(tmp_path):
+    changed = differing(pair(tmp_path, np.where(PUBLIC, Y, 1 - Y), "after the final"))
+    assert ("stranger", "GET", "/api/challenges/lab/leaderboard") in changed
+    assert ("group", "GET", "/api/challenges/lab/report") in changed
 
 
 @pytest.mark.slow

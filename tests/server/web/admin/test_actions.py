@@ -12,6 +12,8 @@ from tests.server.databases import sqlite_only
 
 pytestmark = sqlite_only
 Y = labels()
+FAR = "2099-02-09T21:00:00Z"
+ROUNDS = ["2099-01-26T21:00:00Z", "2099-02-02T21:00:00Z"]
 
 
 @pytest.fixture
@@ -68,6 +70,24 @@ def test_an_edit_takes_labels_in_either_format_and_a_confirmation(server, slug, 
     assert "stored 'y_test.csv'; removed 'y_test.npy'" in said["message"]
 
 
+def test_an_automatic_deadline_that_has_passed_takes_a_confirmation(server, slug, post):
+    overdue = {"deadline": from_now(hours=-1), "publish_at_deadline": True}
+    refused = post("edit", **overdue)
+    assert problem(refused) == (422, "bad_request")
+    assert "publish_now=true" in refused.text
+    assert not server.get(slug, "")["publish_at_deadline"]
+    done(post("edit", **overdue, publish_now=True))
+    assert server.get(slug, "")["publish_at_deadline"]
+
+
+@pytest.mark.parametrize("rounds", [ROUNDS, ", ".join(ROUNDS)], ids=["several", "one"])
+def test_an_edit_takes_rounds_in_one_field_or_several(server, slug, post, rounds):
+    done(post("edit", deadline=FAR, rounds=rounds))
+    assert server.get(slug, "")["rounds"] == ROUNDS
+    done(post("edit", rounds=""))
+    assert server.get(slug, "")["rounds"] == []
+
+
 def test_archiving_and_undoing_it(server, slug, post):
     done(post("archive"))
     assert problem(server.upload(slug, "otter", guess(Y))) == (403, "not_open")
@@ -82,12 +102,20 @@ def test_deleting_takes_the_slug_as_confirmation(server, slug, post):
 
 
 @pytest.mark.parametrize(
-    ("query", "fields", "final"),
-    [("", {}, False), ("?final=true", {}, True), ("", {"final": True}, True)],
+    ("deadline", "query", "fields", "final"),
+    [
+        (FAR, "", {}, False),
+        (FAR, "?final=true", {}, True),
+        (FAR, "", {"final": True}, True),
+        ("", "", {}, True),
+        ("", "?final=false", {}, False),
+        ("", "", {"final": False}, False),
+    ],
 )
 def test_publishing_takes_final_from_the_query_or_the_form(
-    server, slug, post, query, fields, final
+    server, slug, post, deadline, query, fields, final
 ):
+    done(post("edit", deadline=deadline))
     server.upload(slug, "otter", guess(Y))
     assert "with 1 group" in done(post(f"publications{query}", **fields), 201)["message"]
     board = server.get(slug, "leaderboard")
@@ -96,10 +124,18 @@ def test_publishing_takes_final_from_the_query_or_the_form(
 
 def test_withdrawing_takes_the_latest_round_unless_one_is_named(server, slug, post):
     for _ in range(3):
-        done(post("publications"), 201)
+        done(post("publications", final=False), 201)
     done(post("publications/withdraw", round=1))
     done(post("publications/withdraw"))
     assert [one["round"] for one in server.get(slug, "")["publications"]] == [2]
+
+
+def test_reopening_takes_a_confirmation(server, slug, post):
+    done(post("publications"), 201)
+    assert problem(post("reopen")) == (422, "bad_request")
+    assert server.upload(slug, "otter", guess(Y)).json()["late"]
+    assert done(post("reopen", reuse_rows=True))["message"].startswith(f"Reopened {slug}")
+    assert not server.upload(slug, "heron", guess(Y)).json()["late"]
 
 
 def test_an_import_takes_an_export_or_one_named_file(server, slug, post):
@@ -153,7 +189,8 @@ def test_the_actions_on_groups_reach_each_one_named_and_are_logged(server, slug,
 def test_an_extension_is_given_with_a_time_and_taken_back_without(server, slug, post):
     done(post("edit", deadline=from_now(hours=-1)))
     server.upload(slug, "otter", guess(Y))
-    done(post("groups/extend", group="otter", until=from_now(days=1)))
+    # A final leaves out a group whose extension is still running.
+    done(post("groups/extend", group="otter", until=from_now()))
     assert ranking(server.get(slug, "preview", TOKEN)) == [(1, "otter")]
     done(post("groups/extend", group="otter"))
     assert ranking(server.get(slug, "preview", TOKEN)) == []

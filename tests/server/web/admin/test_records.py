@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from sklearn.metrics import log_loss
 
-from tests.harness import TOKEN, guess, labels, npy
+from tests.harness import TOKEN, guess, labels, npy, problem, ranking
 from tests.server.databases import sqlite_only
 
 pytestmark = sqlite_only
@@ -44,6 +44,25 @@ def test_each_kind_of_export_has_codenames_and_nobodys_name(server):
         assert f"{slug}-board.{kind}" in reply.headers["content-disposition"]
         assert "otter" in reply.text
         assert "Secret" not in reply.text
+
+
+def test_the_grade_sheet_and_the_export_take_a_publications_number(server):
+    slug = server.create(public_fraction=1)
+    key = server.upload(slug, "otter", guess(Y)).json()["key"]
+    server.act(slug, "publications", final=False)
+    server.upload(slug, "otter", guess(Y, 2), key)
+    server.upload(slug, "heron", guess(Y, 3))
+    server.act(slug, "publications", final=False)
+
+    grades = {row["codename"]: row for row in server.get(slug, "grades.json?round=1", TOKEN)}
+    assert (grades["otter"]["score"], grades["otter"]["rank"]) == (SCORE, 1)
+    assert ranking(server.get(slug, "export.json?round=1", TOKEN)) == [(1, "otter")]
+    assert ranking(server.get(slug, "export.json", TOKEN)) == [(1, "heron"), (2, "otter")]
+    for route, name in [("grades", "grades"), ("export", "board")]:
+        reply = server.admin("GET", f"/challenges/{slug}/{route}.csv?round=1")
+        assert f"{slug}-round-1-{name}.csv" in reply.headers["content-disposition"]
+        missing = server.admin("GET", f"/challenges/{slug}/{route}.csv?round=3")
+        assert problem(missing) == (404, "not_found")
 
 
 def test_uploads_are_sent_byte_for_byte_alone_and_as_a_zip(server):

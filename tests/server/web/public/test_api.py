@@ -36,6 +36,22 @@ def test_the_listed_downloads_match_their_sizes_and_checksums(server, slug):
             assert all.read(f"{slug}/{download['name']}") == data
 
 
+def test_each_host_gets_its_own_notebook_in_the_zip_and_any_range_of_it(server, slug):
+    def get(host, **headers):
+        return server.http.get(f"/challenges/{slug}/files.zip", headers={"host": host, **headers})
+
+    replies = {host: get(host) for host in ("a.example", "another.example")}
+    assert len({reply.headers["etag"] for reply in replies.values()}) == 2
+    for host, reply in replies.items():
+        with zipfile.ZipFile(io.BytesIO(reply.content)) as bundle:
+            assert bundle.testzip() is None
+            assert f"http://{host}/" in bundle.read(f"{slug}/start.ipynb").decode()
+        size = len(reply.content)
+        for first in range(size - 1000, size, 70):
+            part = get(host, range=f"bytes={first}-{first + 99}")
+            assert part.content == reply.content[first : first + 100]
+
+
 def test_a_notebook_names_the_server_that_served_it(server, slug):
     path = f"/challenges/{slug}/files/start.ipynb"
     assert server.http.get(path).json()["source"] == f'SITE = "{server.url}/challenges/{slug}"'

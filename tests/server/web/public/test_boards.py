@@ -11,10 +11,10 @@ Y = labels()
 def test_an_earlier_round_is_served_by_its_number_until_it_is_withdrawn(server):
     slug = server.create()
     server.upload(slug, "otter", guess(Y))
-    server.act(slug, "publications")
+    server.act(slug, "publications", final=False)
     first = server.get(slug, "leaderboard")
     server.upload(slug, "heron", guess(Y, 2))
-    server.act(slug, "publications")
+    server.act(slug, "publications", final=False)
     assert ranking(server.get(slug, "leaderboard")) == [(1, "heron"), (2, "otter")]
     assert server.get(slug, "leaderboard?round=1") == first
     server.act(slug, "publications/withdraw", round=1)
