@@ -2,12 +2,13 @@
 
 import sys
 
-from benchmarks import commands, databases, growth, traffic
+from benchmarks import commands, databases, deadline, growth, traffic
 
 BENCHMARKS = {
     "uploads": traffic.uploads,
     "reads": traffic.reads,
     "rush": traffic.rush,
+    "deadline": deadline.busy,
     "offline": commands.offline,
     "publishing": commands.publishing,
     "instructor": commands.instructor,

@@ -71,9 +71,9 @@ def reads(database, groups=GROUPS):
     files = {"files/X_test.npy": npy(rig.rng.normal(size=(rig.ROWS, 20)))}
     files["README.md"] = b"## Task\n\nMinimise $-y \\log p$, and *say* how.\n\n" * 100
     with rig.serving(database()) as site, rig.floor(site.folder) as bare:
-        slug, keys = populated(site, y, groups, files=files)
+        slug, keys = populated(site, y, groups, files=files, public_fraction=1)
         report(f"Memory after {groups:,} uploads", rig.memory(site))
-        site.act(slug, "publications")
+        site.act(slug, "publications", final=False)
         signed_in = site.http.get(site.run("login-link").stdout.strip()).cookies
         file = {"file": ("pred.npy", npy(y))}
         group = site.http.post(f"/challenges/{slug}/submissions", files=file, data={"key": keys[0]})
