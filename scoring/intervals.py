@@ -17,9 +17,9 @@ BUNDLES = 2000  # With this many, bundling moves an interval less than the luck 
 NORMAL = 1.96  # A 95% interval reaches so many standard errors each way.
 MANY_UNITS = 16  # With fewer, plain percentiles give intervals that are far too narrow.
 PEAKS = 16  # With more wild values than this, the plain test sees them.
-RULING = 0.85  # Units that make up this share of a standard error rule it.
-ALONE = 10  # A loss this many times anyone else's worst stands alone.
-UNSTEADY = 2  # A score with this many times another's spread rules the error of their difference.
+DOMINANT_SHARE = 0.85  # Units that make up this share of a standard error dominate it.
+OUTLIER_RATIO = 10  # A loss this many times anyone else's worst is an outlier.
+SPREAD_RATIO = 2  # A score with this many times another's spread dominates their difference.
 
 
 @dataclass(frozen=True)
@@ -101,8 +101,8 @@ def compare(
     leads = -gaps - margins
     if losses is not None:
         least = _past_wild_values(gaps, errors, critical, losses)
-        daylight = np.where(gaps > 0, _daylight(resampled, spreads, units), 0.0)
-        trails = np.maximum.reduce([trails, least, daylight])
+        apart = np.where(gaps > 0, _gaps_between_intervals(resampled, spreads, units), 0.0)
+        trails = np.maximum.reduce([trails, least, apart])
         leads = np.maximum(leads, least.T)
     # The winner's rank interval must not hold a place behind a group that surely trails it.
     first = seen == seen.min()
@@ -110,26 +110,26 @@ def compare(
     return Comparison(trails, leads)
 
 
-def sure_share(losses: Losses, worse: int, better: Indices, critical: Floats) -> Floats:
+def certain_share(losses: Losses, worse: int, better: Indices, critical: Floats) -> Floats:
     """The share of its gap to each better one that a group keeps even if wild values were luck."""
     rivals = losses.by_unit[better]
     gaps = losses.by_unit[worse] - rivals
     bounds = wild.capped_bound(gaps, critical)
     # If others have such values too, anyone might, and a rival without one may only be lucky.
-    if losses.worst[worse] > ALONE * np.delete(losses.worst, worse).max():
+    if losses.worst[worse] > OUTLIER_RATIO * np.delete(losses.worst, worse).max():
         bounds = np.maximum(bounds, wild.discounted_bound(gaps, critical, losses.worst[better]))
     is_sure = bounds > rounding.SINGLE * rivals.sum(axis=1)
     return np.where(is_sure, bounds, 0.0) / _nonzero(gaps.sum(axis=1))
 
 
-def _daylight(resampled: Floats, spreads: Floats, units: int) -> Floats:
+def _gaps_between_intervals(resampled: Floats, spreads: Floats, units: int) -> Floats:
     """How far each score interval lies on the worse side of each much steadier group's.
 
     Such a comparison rests on the unsteady group's own luck, however many rivals there are, so
     its best rank needs no allowance for their number.
     """
     lows, highs = percentiles(resampled, units)
-    return np.where(spreads[:, None] > UNSTEADY * spreads, lows[:, None] - highs, 0.0)
+    return np.where(spreads[:, None] > SPREAD_RATIO * spreads, lows[:, None] - highs, 0.0)
 
 
 def _past_wild_values(gaps: Floats, errors: Floats, critical: Floats, losses: Losses) -> Floats:
@@ -149,10 +149,10 @@ def _past_wild_values(gaps: Floats, errors: Floats, critical: Floats, losses: Lo
         lost = _norms(peaks[j] - excess[np.ix_(better, peak_units[j])], behind)
         won = _norms(peaks[better] - own[peak_units[better]], behind)
         # R² also moves with the labels' variance, which can make its error exceed a wild gap.
-        is_ruled = lost > RULING * np.minimum(errors[j, better] / gaps[j, better], 1)
-        better = better[is_ruled & (strict[better] * won < 1)]
+        is_dominated = lost > DOMINANT_SHARE * np.minimum(errors[j, better] / gaps[j, better], 1)
+        better = better[is_dominated & (strict[better] * won < 1)]
         if len(better):
-            share = sure_share(losses, j, better, strict[better])
+            share = certain_share(losses, j, better, strict[better])
             least[j, better] = share * gaps[j, better]
     return least
 

@@ -16,7 +16,7 @@ from scoring.intervals import (
     compare,
     percentiles,
     resamples,
-    sure_share,
+    certain_share,
     widened,
 )
 from scoring.metrics import Floats
@@ -165,7 +165,7 @@ def _score_intervals(
     lows, highs = percentiles(measured.resampled, measured.units)
     lows = np.minimum(lows, measured.exact)
     highs = np.maximum(highs, measured.exact)
-    # Ranks allow for the luck of many comparisons, and score intervals do not. Daylight
+    # Ranks allow for the luck of many comparisons, and score intervals do not. A gap
     # between two intervals would claim a difference that the rank intervals deny.
     groups = len(comparison.trails)
     told_apart = comparison.trails > 0
@@ -215,7 +215,7 @@ def _least_behind(measured: _Measured, j: int, k: int) -> float:
     if measured.losses is None or gap <= 0 or measured.everyone[k].read is None:
         return 0.0
     critical = widened(np.array([NORMAL]), measured.units)
-    return gap * float(sure_share(measured.losses, j, np.array([k]), critical)[0])
+    return gap * float(certain_share(measured.losses, j, np.array([k]), critical)[0])
 
 
 def _as_shown(

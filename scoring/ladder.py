@@ -44,7 +44,7 @@ def _loses_clearly_less(part: Part, losses: Floats) -> bool:
         return True
     if wild.capped_bound(gains[None], np.array([STANDARD_ERRORS]))[0] > rounding_error:
         return True
-    # What is left may be the same model with a wild value repaired. It must not be ruled by wild
+    # What is left may be the same model with a wild value repaired. It must be free of wild
     # values itself, or a group could shrink a planted one for release after release.
     margin = STANDARD_ERRORS * _error_of_sum(part, new)
     is_steady = margin <= float(new.sum())

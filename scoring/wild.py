@@ -26,7 +26,7 @@ def capped_bound(gaps: Floats, critical: Floats) -> Floats:
     capped = gaps[lines]
     totals, errors = _total_and_error(capped)
     for count in CAPPED:
-        # A lower cap takes more from the sum than from the margin, unless one gap rules the error.
+        # A lower cap takes more from the sum than from the margin, unless one gap dominates.
         helps = (totals > 0) & (critical[lines] * capped.max(axis=1) > errors)
         helps &= bounds[lines] <= 0
         if not helps.any():

@@ -29,7 +29,9 @@ def for_next_term(folder: Folder, slug: str) -> tuple[Folder, list[str]]:
     if slug == folder.rules.slug:
         raise Refusal("bad_request", f"--as: expected another slug than {slug}.")
     values = folder.rules.model_dump(exclude_defaults=True, exclude=set(DATES)) | {"slug": slug}
-    notes = ["It has no dates. Its labels are the same, and last term's reports tell of them."]
+    notes = [
+        "It has no dates. Its labels are the same, and last term's reports gave away a little."
+    ]
     if folder.rules.join_code:
         values["join_code"] = new_join_code()
         notes.append("It has a new join code.")

@@ -16,8 +16,7 @@ from server.challenges.folders import LABEL_FILES, SPLIT, Folder
 from server.challenges.rules import MIN_JOIN_CODE, Rules
 
 BINS = 5  # A regression's labels are compared in so many bins of equal size.
-# Old labels that avoid this share of the errors in guessing the new ones are not a new test set.
-TELLING = 0.25
+MAX_ASSOCIATION = 0.25  # Labels with a higher Cramér's V to the old ones are not a new test set.
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def reopens(old: Challenge, new: Challenge, now: float) -> bool:
     is_ahead = new.deadline is not None and new.deadline > now
     if old.closed_at is None or new.deadline == old.deadline or not is_ahead:
         return False
-    if new.rules.shows_all_rows or not _tell_of_each_other(old.labels, new.labels):
+    if new.rules.shows_all_rows or not _are_associated(old.labels, new.labels):
         return True
     slug = old.slug
     raise Refusal(
@@ -169,17 +168,20 @@ def _split(old: Challenge, new: Challenge, folder: Folder, *, uploads: int) -> M
     return old.split if uploads or same_source else folder.split(new.labels)
 
 
-def _tell_of_each_other(old: Labels, new: Labels) -> bool:
-    """Whether these are the same test set, corrected or coded otherwise, and not a new one."""
+def _are_associated(old: Labels, new: Labels) -> bool:
+    """Whether these are the same test set, corrected or coded otherwise, and not a new one.
+
+    With few rows for each class, chance alone passes the limit. That errs towards refusing.
+    """
     if old.task.rows != new.task.rows:
         return False
-    before = _categories(old)
-    after = _categories(new)
+    before = np.unique(_categories(old), return_inverse=True)[1]
+    after = np.unique(_categories(new), return_inverse=True)[1]
     counts = np.zeros((before.max() + 1, after.max() + 1))
     np.add.at(counts, (before, after), 1)
-    errors_without_old = len(after) - counts.sum(axis=0).max()
-    errors_with_old = len(after) - counts.max(axis=1).sum()
-    return bool(errors_with_old <= (1 - TELLING) * errors_without_old)
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(after)
+    chi_squared = ((counts - expected) ** 2 / expected).sum()
+    return bool(chi_squared >= MAX_ASSOCIATION**2 * len(after) * (min(counts.shape) - 1))
 
 
 def _categories(labels: Labels) -> Indices:

@@ -259,8 +259,14 @@ def touch_board(connection: Connection, challenge: Challenge, **columns: Any) ->
 def set_closing(
     connection: Connection, challenge: Challenge, at: float | None, until: float | None
 ) -> None:
+    """Say that a final is being made. `server.publications.publishing` explains what that does."""
     closing = {"closing_at": at, "closing_until": until}
     connection.execute(_UPDATE, {"challenge": challenge.id, **closing})
+
+
+def is_closing(connection: Connection, challenge: Challenge, now: float) -> bool:
+    until = connection.scalar(select(challenges.c.closing_until).filter_by(id=challenge.id))
+    return until is not None and now < until
 
 
 def set_stored_bytes(connection: Connection, challenge: Challenge, stored_bytes: int) -> None:

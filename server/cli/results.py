@@ -126,7 +126,7 @@ def export(
         for flag in staff.outdated_flags(course, COMMAND, slug, round):
             say(f"Check: {flag}")
         if round is not None:
-            say(exports.what_it_ranks(public.board(course, slug, round)))
+            say(exports.what_it_ranks(staff.board(course, COMMAND, slug, round)))
     save(output, content, private=full)
     say(f"Wrote {output}.")
 

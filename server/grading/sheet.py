@@ -27,7 +27,8 @@ def grade_sheet(
         if number is None:
             grades = _present(connection, challenge)
         else:
-            grades = _published(connection, challenge, boards.publication(challenge, number))
+            publication = boards.numbered(challenge, number, challenge.publications)
+            grades = _published(connection, challenge, publication)
     return grade_rows(grades, challenge.rules.zone)
 
 
@@ -63,15 +64,22 @@ def _published(
     connection: Connection, challenge: Challenge, publication: Publication
 ) -> list[Grade]:
     """The rows of its board with those who were in each group then, and then everyone else."""
-    board = boards.published(connection, challenge, publication.number)
+    board = boards.stored(connection, challenge, publication)
     ranks = {entry.codename: entry.rank for entry in board.entries}
     rows = snapshots.by_present_group(connection, challenge, publication)
     groups_then = snapshots.groups_of_people(connection, challenge, publication)
     on_the_board = {row.group_id for own in rows.values() for row in own}
     members: defaultdict[str, list[Member]] = defaultdict(list)
+    joined_since = []
     for seat in memberships.seats(connection, challenge):
-        then = None if seat.disputed else groups_then.get(seat.person_id)
-        members[then if then and then in on_the_board else seat.group_id].append(seat.member)
+        # A publication records one group for each person, so a disputed seat stays where it is.
+        then = seat.group_id if seat.disputed else groups_then.get(seat.person_id, "")
+        if then in on_the_board:
+            members[then].append(seat.member)
+        elif seat.group_id in on_the_board:
+            joined_since.append(seat.member)
+        else:
+            members[seat.group_id].append(seat.member)
     uploads = defaultdict(list)
     for one in records.where(connection, challenge, ~records.IS_HELD):
         uploads[one.group_id].append(one)
@@ -102,7 +110,7 @@ def _published(
         grades.append(
             Grade(group.codename, named, upload, scores.get(upload.id) if upload else None)
         )
-    return grades
+    return [*grades, Grade(None, joined_since)]
 
 
 def _unranked(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import delete, func, select
 
 from scoring.refusal import Refusal
-from server.challenges.challenge import revise, touch_board
+from server.challenges.challenge import revise
 from server.course.actors import Actor
 from server.course.course import Change, Course
 from server.groups import codenames, groups, memberships
@@ -23,7 +23,8 @@ def rename(course: Course, actor: Actor, slug: str, name: str, codename: str) ->
                 "codename_taken", f"{other.codename} is taken. Choose another, or merge the two."
             )
         groups.store(change.connection, group, codename=codename)
-        touch_board(change.connection, change.challenge)
+        # A publication that is being made starts again, so that it does not show the old name.
+        revise(change.connection, change.challenge)
         return change.log(f"Renamed {groups.names([group])} to {codename}.")
 
 
@@ -32,7 +33,7 @@ def hide(course: Course, actor: Actor, slug: str, names: Sequence[str], *, hidde
         found = groups.find_all(change.connection, change.challenge, names)
         for group in found:
             groups.store(change.connection, group, hidden=hidden)
-        touch_board(change.connection, change.challenge)
+        revise(change.connection, change.challenge)
         return change.log(f"{'Hid' if hidden else 'Showed'} {groups.names(found)}.")
 
 

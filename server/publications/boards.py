@@ -1,5 +1,7 @@
 """The boards that the public sees: the live one, and those that were published."""
 
+from collections.abc import Sequence
+
 from pydantic import TypeAdapter
 from sqlalchemy import BigInteger, Connection, cast, func, select
 
@@ -39,8 +41,8 @@ def current(connection: Connection, challenge: Challenge) -> Board:
     return live(connection, challenge)
 
 
-def publication(challenge: Challenge, number: int) -> Publication:
-    by_number = {one.number: one for one in on_show(challenge)}
+def numbered(challenge: Challenge, number: int, among: Sequence[Publication]) -> Publication:
+    by_number = {one.number: one for one in among}
     if number not in by_number:
         known = (
             f"Its rounds: {', '.join(map(str, by_number))}." if by_number else "It has none yet."
@@ -50,11 +52,15 @@ def publication(challenge: Challenge, number: int) -> Publication:
 
 
 def published(connection: Connection, challenge: Challenge, number: int) -> Board:
-    found = publication(challenge, number)
-    query = select(publications.c.board).filter_by(challenge_id=challenge.id, number=number)
-    stored = connection.execute(query).scalar_one()
-    present = {"final": is_the_final(challenge, found), "scored_on": found.subset.value}
-    return _BOARD.validate_python(stored | present)
+    return stored(connection, challenge, numbered(challenge, number, on_show(challenge)))
+
+
+def stored(connection: Connection, challenge: Challenge, publication: Publication) -> Board:
+    """Whether it is on show or not."""
+    key = {"challenge_id": challenge.id, "number": publication.number}
+    board = connection.execute(select(publications.c.board).filter_by(**key)).scalar_one()
+    present = {"final": is_the_final(challenge, publication), "scored_on": publication.subset.value}
+    return _BOARD.validate_python(board | present)
 
 
 def live(connection: Connection, challenge: Challenge) -> Board:

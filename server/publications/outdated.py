@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from scoring.board import shown
 from server.challenges.challenge import Challenge, Publication, read_baselines
-from server.groups import groups
+from server.groups import groups, memberships
 from server.groups.groups import Group
 from server.publications import boards, rounds, snapshots
 from server.publications.rounds import Ranked
@@ -27,6 +27,7 @@ class Cause(StrEnum):
     RESCORED = "a correction has changed scores"
     EXTENDED = "it shows a group whose extension is running"
     REMOVED = "it shows a group that was removed"
+    JOINED = "someone has joined a group on it, and is not in its grade sheet"
     BASELINES = "the baselines have changed"
 
     @property
@@ -64,13 +65,18 @@ def find(
     if only is None:
         known = {row.codename for own_rows in published.values() for row in own_rows}
         found += _beyond_the_groups(connection, challenge, publication, known)
+        placed = snapshots.groups_of_people(connection, challenge, publication)
+        seats = memberships.seats(connection, challenge)
+        grown = {seat.group_id for seat in seats if seat.person_id not in placed}
+        joined = [one.group for one in present if one.group.id in grown and published[one.group.id]]
+        found += [Outdated(Cause.JOINED, group.codename) for group in joined]
     return found
 
 
 def _can_be_repeated(challenge: Challenge, publication: Publication) -> bool:
     """A final cannot after a reopening, nor a round after a change to all rows."""
     rows = challenge.ranked_subset if publication.round.final else challenge.round_subset
-    return publication.subset is rows
+    return publication.subset is rows and rows in challenge.parts
 
 
 def _cause(
@@ -93,7 +99,7 @@ def _cause(
 def _beyond_the_groups(
     connection: Connection, challenge: Challenge, publication: Publication, known: set[str]
 ) -> list[Outdated]:
-    board = boards.published(connection, challenge, publication.number)
+    board = boards.stored(connection, challenge, publication)
     gone = [entry.codename for entry in board.entries if entry.codename not in known]
     found = [Outdated(Cause.REMOVED, codename) for codename in gone]
     part = challenge.parts[publication.subset]

@@ -1,4 +1,14 @@
-"""Making and withdrawing publications while uploads go on, and reopening after the final."""
+"""Making and withdrawing publications while uploads go on, and reopening after the final.
+
+A publication takes what had arrived when it began. It waits for every server to store that, judges
+it outside the writers' turn, and then writes all that shows in one transaction. If the challenge
+has changed by then, it begins again.
+
+A final that comes before the deadline also decides which uploads are late, and only if it comes
+out. So it first marks the challenge as closing for a short pause, in which later uploads wait for
+their answer and choices are refused. If the publisher is killed, the pause runs out and they go on
+as before. If judging outlasts the pause and an upload gets in, the next try has a longer one.
+"""
 
 from dataclasses import asdict
 
@@ -30,6 +40,7 @@ from server.uploads.rescoring import Rescoring
 from server.uploads.upload import Status, Timing
 
 FIRST_PAUSE_SECONDS = 2
+MAX_TRIES = 10
 
 
 def preview(course: Course, actor: Actor, slug: str, *, final: bool | None = None) -> Board:
@@ -45,34 +56,41 @@ def preview(course: Course, actor: Actor, slug: str, *, final: bool | None = Non
 def publish(
     course: Course, actor: Actor, slug: str, *, final: bool | None = None, number: int | None = None
 ) -> Board:
-    """All that shows of a publication is written in one transaction, so a kill leaves nothing."""
+    """`final` and `number` say what to publish, as for `rounds.asked_for`."""
     actor.require_instructor()
     pause = float(FIRST_PAUSE_SECONDS)
-    while True:
+    for _ in range(MAX_TRIES):
         challenge = course.current(slug)
         now = course.now()
         round = rounds.asked_for(challenge, now, final=final, number=number)
+        final = round.final  # A round does not become the final because a deadline passes.
         if board := _try_publishing(course, actor, challenge, round, now=now, pause=pause):
             return board
         pause = max(pause, 2 * (course.now() - now))
+    raise Refusal(
+        "bad_request",
+        f"{slug} kept changing while its board was being made, so nothing was published. Is an"
+        " import running? Try again when it is done.",
+    )
 
 
 def publish_due(course: Course) -> None:
     """Every process calls this, and each deadline is published once.
 
-    A try that another change overtakes is left for the next call. One challenge's refusal is
+    A try that another change overtakes is left for the next call. One challenge's failure is
     raised only after the others have had their turn.
     """
-    refusals = []
+    failures = []
     for challenge in course.catalog().challenges:
         now = course.now()
         if round := rounds.due(challenge, now):
             try:
                 _try_publishing(course, actors.SITE, challenge, round, now=now, pause=0)
-            except Refusal as refusal:
-                refusals.append(f"{challenge.slug}: {refusal}")
-    if refusals:
-        raise Refusal("bad_request", "\n".join(refusals))
+            except Exception as error:
+                error.add_note(f"This was at a deadline of {challenge.slug}.")
+                failures.append(error)
+    if failures:
+        raise failures[0]
 
 
 def ends_uploads(challenge: Challenge, round: Round, now: float) -> bool:
@@ -148,11 +166,7 @@ def what_follows(challenge: Challenge, now: float, command: str = "labboard") ->
 def _try_publishing(
     course: Course, actor: Actor, challenge: Challenge, round: Round, *, now: float, pause: float
 ) -> Board | None:
-    """Publish what had arrived by `now`. None if a change got in the way.
-
-    An upload that arrives meanwhile is late only if this comes out as a final. So it gets no
-    answer until then, or until `pause` has passed, which is all that a kill can cost it.
-    """
+    """Publish what had arrived by `now`. None if a change got in the way."""
     closes = ends_uploads(challenge, round, now)
     if closes:
         with course.write() as connection:
@@ -218,9 +232,10 @@ def _reopen(course: Course, change: Change) -> None:
     connection = change.connection
     challenge = change.challenge
     deadline = challenge.deadline
-    settled = {round.deadline for round in challenge.rounds}
-    if deadline is not None and change.now > deadline and deadline not in settled:
-        # This empty round stands for the deadline, which is then not published automatically.
+    on_record = {round.deadline for round in challenge.rounds}
+    if deadline is not None and change.now > deadline and deadline not in on_record:
+        # The site publishes a deadline only if it has no round on record. Without this one, it
+        # would end the challenge again at once.
         _add_round(connection, challenge, Round(new_id(), deadline, final=False))
     lifecycle.move(connection, challenge, lifecycle.REOPEN, change.now)
     reopened = course.challenge(connection, challenge.slug)

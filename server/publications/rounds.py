@@ -36,6 +36,7 @@ def asked_for(
     is_over = challenge.closed_at is not None or has_passed(challenge.deadline, now)
     if final is None:
         final = is_over or not (rules.deadline or rules.rounds or rules.shows_all_rows)
+    # On all rows, a round after the deadline would be the final under another name.
     if final or (is_over and rules.shows_all_rows and not count_unpublished(challenge, now)):
         return _final(challenge, now)
     if challenge.closed_at is not None:
@@ -76,11 +77,11 @@ def due(challenge: Challenge, now: float) -> Round | None:
     """The round that the site publishes by itself. One that was withdrawn is not due again."""
     if not challenge.rules.publish_at_deadline or challenge.state is not State.OPEN:
         return None
-    settled = {round.deadline for round in challenge.rounds}
+    on_record = {round.deadline for round in challenge.rounds}
     for deadline in _unpublished(challenge, now - GRACE_SECONDS):
-        if deadline not in settled:
+        if deadline not in on_record:
             return _round_at(challenge, deadline)
-    if has_passed(challenge.deadline, now - GRACE_SECONDS) and challenge.deadline not in settled:
+    if has_passed(challenge.deadline, now - GRACE_SECONDS) and challenge.deadline not in on_record:
         return _final(challenge, now)
     return None
 

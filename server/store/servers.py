@@ -4,6 +4,7 @@ Each server process has a row in `servers`. A publication writes a time there, a
 answers with the time before which it has no upload left in its memory.
 """
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -69,7 +70,10 @@ class Server:
         while not self._closed:
             self._woken.wait(LISTEN_SECONDS)
             self._woken.clear()
-            self._answer()
+            try:
+                self._answer()
+            except Exception:  # Publications would stop waiting for this process if it gave up.
+                logging.getLogger("labboard").exception("Answering a publication failed.")
 
     def _answer(self) -> None:
         with suppress(Unavailable):  # Requests report that, and the next turn tries again.

@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from scoring.refusal import Refusal
 from server.challenges import times
-from server.challenges.challenge import Challenge
+from server.challenges.challenge import Challenge, is_closing
 from server.course.actors import Actor
 from server.course.course import Change, Course
 from server.groups import extensions, groups, keys, memberships
@@ -42,6 +42,8 @@ def choose(course: Course, actor: Actor, slug: str, upload_id: str | None) -> No
             )
         if challenge.archived or is_over(challenge, group, course.now()):
             raise Refusal("not_open", "The challenge is over, so your choice stands.")
+        if is_closing(connection, challenge, course.now()):
+            raise Refusal("not_open", "The final board is being made, so your choice stands.")
         own = records.where(connection, challenge, records.of_group(group))
         on_time = {upload.id for upload in own if upload.status is Status.ON_TIME}
         if upload_id and upload_id not in on_time:

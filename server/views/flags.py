@@ -72,7 +72,9 @@ def find_outdated(
     connection: Connection, challenge: Challenge, now: float, number: int | None = None
 ) -> list[Flag]:
     """Why a board should be published again: the latest, unless its number is given."""
-    publication = boards.publication(challenge, number) if number else boards.latest(challenge)
+    publication = boards.latest(challenge)
+    if number is not None:
+        publication = boards.numbered(challenge, number, challenge.publications)
     by_cause: defaultdict[outdated.Cause, list[str]] = defaultdict(list)
     for one in outdated.find(connection, challenge, publication, now):
         by_cause[one.cause] += [one.codename] if one.codename else []

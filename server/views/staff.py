@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from scoring.board import Board
 from server.challenges import times
 from server.challenges.challenge import Challenge, Subset
 from server.course.actors import Actor
@@ -12,6 +13,7 @@ from server.course.course import Course
 from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
 from server.people.members import Member
+from server.publications import boards
 from server.store import tables
 from server.store.tables import audit, challenges, refusals
 from server.uploads import records
@@ -116,6 +118,15 @@ def outdated_flags(
     actor.require_instructor()
     with course.read() as connection:
         return find_outdated(connection, course.challenge(connection, slug), course.now(), number)
+
+
+def board(course: Course, actor: Actor, slug: str, number: int) -> Board:
+    """Any publication's, also one that is off show while live play goes on."""
+    actor.require_instructor()
+    with course.read() as connection:
+        challenge = course.challenge(connection, slug)
+        publication = boards.numbered(challenge, number, challenge.publications)
+        return boards.stored(connection, challenge, publication)
 
 
 def group_counts(course: Course, actor: Actor) -> dict[str, int]:

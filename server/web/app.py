@@ -12,7 +12,6 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.types import ASGIApp
 
-from scoring.refusal import Refusal
 from server.course.course import Course
 from server.publications import publishing
 from server.settings import Settings, from_environment
@@ -117,12 +116,10 @@ async def _watch_deadlines(course: Course) -> None:
             await asyncio.to_thread(publishing.publish_due, course)
         except Unavailable:
             pass  # Requests report that, and the next turn tries again.
-        except Refusal as refusal:
-            if refusal.message != logged:
-                errors.log.error("Publishing at the deadline was refused. %s", refusal)
-            logged = refusal.message
-        except Exception:
-            errors.log.exception("Publishing at the deadline failed.")
+        except Exception as error:
+            if repr(error) != logged:  # It is tried again every few seconds.
+                errors.log.exception("Publishing at the deadline failed.")
+            logged = repr(error)
         await asyncio.sleep(DEADLINE_CHECK_SECONDS)
 
 

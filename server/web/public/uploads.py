@@ -108,9 +108,10 @@ async def receive(
     waited = connection.seconds_since_last_byte(request.scope)
     with context.server(request).arrival(waited) as at:
         actor, incoming = _describe(request, data, filename, fields, at)
-        if fields.pop("dry_run", "").lower() in ("true", "yes", "on", "1"):
-            return await _check_only(request, slug, actor, incoming)
-        receipt = await _submit(request, slug, actor, incoming)
+        is_a_dry_run = fields.pop("dry_run", "").lower() in ("true", "yes", "on", "1")
+        receipt = None if is_a_dry_run else await _submit(request, slug, actor, incoming)
+    if receipt is None:
+        return await _check_only(request, slug, actor, incoming)
     if isinstance(receipt, Taken):
         raise receipt.refusal()
     if receipt.score is not None:

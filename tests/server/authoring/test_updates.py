@@ -21,6 +21,7 @@ RARE = (np.arange(ROWS) % 40 == 0).astype(int)
         (Y, np.where(np.arange(ROWS) < 40, 1 - Y, Y), False),
         (Y, 1 - Y, False),
         (RARE, np.append(0, RARE[1:]), False),
+        (RARE, np.append(RARE[:200], np.roll(RARE[200:], 1)), False),
         (RARE, np.roll(RARE, 1), True),
         (VALUES, VALUES[::-1], True),
         (VALUES, np.exp(-VALUES), False),
@@ -106,3 +107,11 @@ def test_a_folders_public_rows_are_used_and_cannot_change_under_uploads(term):
     assert np.array_equal(term.challenge.split, rows)
     other = {"files": {SPLIT: npy(~rows)}, "feedback": "live"}
     assert "must stay" in refused(term.add, **other).message
+
+
+def test_a_round_whose_split_is_gone_breaks_no_page(term):
+    term.add()
+    term.publish(final=False)
+    term.add(labels(1))
+    assert term.own(term.upload("otter", guess(Y)).key).board_differs is None
+    assert term.overview().flags == []

@@ -4,6 +4,8 @@ import pytest
 
 from server.authoring import installing
 from server.challenges.challenge import State
+from server.course import actors
+from server.groups import changes
 from server.publications import publishing, snapshots
 from server.publications.rounds import GRACE_SECONDS
 from server.uploads import corrections
@@ -101,6 +103,37 @@ def test_an_extension_given_during_a_final_keeps_the_group_off_it(term, monkeypa
     term.upload("otter", guess(Y))
     while_judging(monkeypatch, lambda: term.do(corrections.extend, ["otter"], iso(term.now + DAY)))
     assert term.publish().entries == ()
+
+
+def test_a_choice_cannot_hold_off_a_final(term, monkeypatch):
+    term.add(feedback="live", enrolment="open")
+    first = term.upload("otter", guess(Y, 0.2))
+    term.upload("otter", guess(Y, 2), first.key)
+    group = actors.visitor(first.key)
+    while_judging(monkeypatch, lambda: refused(term.do, corrections.choose, first.id, actor=group))
+    assert term.publish().entries[0].score < 0.3
+
+
+@pytest.mark.parametrize("final", [True, False])
+def test_a_group_that_is_renamed_during_a_publication_has_its_new_name(term, monkeypatch, final):
+    term.add()
+    term.upload("JaneDoe", guess(Y))
+    while_judging(monkeypatch, lambda: term.do(changes.rename, "JaneDoe", "otter"))
+    assert ranks(term.publish(final=final)) == [(1, "otter")]
+
+
+def test_a_round_that_is_tried_again_past_the_deadline_is_still_a_round(term, monkeypatch):
+    term.add(deadline=iso(term.now + 2))
+    while_judging(monkeypatch, lambda: (term.edit(title="Another"), term.wait(5)))
+    assert not term.publish().final
+
+
+def test_a_publication_gives_up_on_a_challenge_that_keeps_changing(term, monkeypatch):
+    term.add()
+    judge = snapshots.judge
+    monkeypatch.setattr(snapshots, "judge", lambda *given: term.edit() and judge(*given))
+    assert "kept changing" in refused(term.publish).message
+    assert term.challenge.state is State.OPEN
 
 
 def test_an_upload_is_late_by_its_time_and_not_by_when_it_is_stored(term):

@@ -278,6 +278,7 @@ def test_a_live_round_ranks_the_best_public_upload_whatever_was_chosen(term):
     assert scores(term.publish(final=True)) == {"otter": loss(0.5, ~PUBLIC)}
     term.reopen()
     assert [one.round for one in term.about().publications] == [1]
+    assert [row["score"] for row in term.grades(3)] == [loss(0.5, ~PUBLIC)]
 
 
 def test_a_file_with_no_time_is_in_the_first_round_published_after_its_import(term):
@@ -313,6 +314,20 @@ def test_a_rounds_sheet_stays_through_a_merge_a_rename_and_a_rescore(term):
     term.do(changes.rename, "otter", "lynx")
     term.add(1 - Y, rescore=True, **SCHEDULE)
     assert sheet() == then
+
+
+def test_someone_who_joins_after_a_round_is_flagged_until_it_is_published_again(term):
+    term.add(**SCHEDULE)
+    roster = b"name,email,group\nAa,aa@example.edu,1\n"
+    term.upload("otter", guess(Y), term.do(enrolment.enrol_roster, roster)[0]["key"])
+    until(term, FIRST)
+    term.publish()
+    term.do(enrolment.enrol_roster, roster + b"Bb,bb@example.edu,1\n")
+    assert [(row["name"], row["rank"]) for row in term.grades(1)] == [("Aa", 1), ("Bb", None)]
+    assert "someone has joined" in term.overview().flags[0].message
+    term.publish(number=1)
+    assert [row["rank"] for row in term.grades(1)] == [1, 1]
+    assert term.overview().flags == []
 
 
 def test_a_finished_challenge_has_no_more_rounds(term):
