@@ -143,8 +143,8 @@ def _past_wild_values(gaps: Floats, errors: Floats, critical: Floats, losses: Lo
         strict = np.maximum(critical[j], critical)
         undecided = (gaps[j] > 0) & (gaps[j] <= strict * errors[j]) & (totals[j] > totals)
         better = np.flatnonzero(undecided)
-        # Two quick checks save most of the time. The group's own peaks must rule the error, and
-        # its gap must outweigh the rival's peaks, which no cap takes out of the error.
+        # Two quick checks save most of the time. The group's own peaks must dominate the error,
+        # and its gap must outweigh the rival's peaks, which no cap takes out of the error.
         behind = totals[j] - totals[better]
         lost = _norms(peaks[j] - excess[np.ix_(better, peak_units[j])], behind)
         won = _norms(peaks[better] - own[peak_units[better]], behind)

@@ -13,10 +13,10 @@ from scoring.intervals import (
     NORMAL,
     Comparison,
     Losses,
+    certain_share,
     compare,
     percentiles,
     resamples,
-    certain_share,
     widened,
 )
 from scoring.metrics import Floats
