@@ -60,7 +60,7 @@ def test_the_instructor_follows_the_consoles_link_and_uses_the_token(served, ope
 
 
 def test_an_edit_sends_only_what_is_filled_in_or_ticked(served, open_page):
-    slug = served.create(slug="edited", uploads_per_day=3, join_code="secret")
+    slug = served.create(slug="edited", uploads_per_day=3, join_code="a secret code")
     page = open_page("/lab/docs")
     authorize(page, "edit_a_challenge")
     try_out(page, "edit_a_challenge")
