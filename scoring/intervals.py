@@ -92,18 +92,21 @@ def compare(
     # Scores that are shown as equal, or differ by rounding error, are never told apart.
     seen = np.array([shown(score) for score in scores])
     gaps[seen[:, None] == seen] = 0
-    gaps[np.abs(gaps) <= rounding.SINGLE * np.maximum.outer(np.abs(scores), np.abs(scores))] = 0
+    for line, score in zip(gaps, scores, strict=True):
+        line[np.abs(line) <= rounding.SINGLE * np.maximum(abs(score), np.abs(scores))] = 0
     spreads, noise = _standardised(resampled)
     errors = _paired_errors(spreads, noise)
     critical = widened(_critical_values(spreads, noise, errors), units)
-    margins = critical[:, None] * errors
+    least = None if losses is None else _past_wild_values(gaps, errors, critical, losses)
+    # A table of pairs takes 72 MB at 3,000 groups, so each is written over one that is done with.
+    margins = np.multiply(errors, critical[:, None], out=errors)
     trails = gaps - margins
-    leads = -gaps - margins
-    if losses is not None:
-        least = _past_wild_values(gaps, errors, critical, losses)
-        apart = np.where(gaps > 0, _gaps_between_intervals(resampled, spreads, units), 0.0)
-        trails = np.maximum.reduce([trails, least, apart])
-        leads = np.maximum(leads, least.T)
+    if least is not None:
+        np.maximum(trails, least, out=trails)
+        _raise_to_gaps_between_intervals(trails, gaps, resampled, spreads, units)
+    leads = np.negative(np.add(gaps, margins, out=margins), out=margins)
+    if least is not None:
+        np.maximum(leads, least.T, out=leads)
     # The winner's rank interval must not hold a place behind a group that surely trails it.
     first = seen == seen.min()
     leads[first] = np.maximum(leads[first], trails.T[first])
@@ -122,14 +125,18 @@ def certain_share(losses: Losses, worse: int, better: Indices, critical: Floats)
     return np.where(is_sure, bounds, 0.0) / _nonzero(gaps.sum(axis=1))
 
 
-def _gaps_between_intervals(resampled: Floats, spreads: Floats, units: int) -> Floats:
-    """How far each score interval lies on the worse side of each much steadier group's.
+def _raise_to_gaps_between_intervals(
+    trails: Floats, gaps: Floats, resampled: Floats, spreads: Floats, units: int
+) -> None:
+    """A group trails a much steadier one by at least the gap between their score intervals.
 
     Such a comparison rests on the unsteady group's own luck, however many rivals there are, so
     its best rank needs no allowance for their number.
     """
     lows, highs = percentiles(resampled, units)
-    return np.where(spreads[:, None] > SPREAD_RATIO * spreads, lows[:, None] - highs, 0.0)
+    for line, own_gaps, spread, low in zip(trails, gaps, spreads, lows, strict=True):
+        applies = (own_gaps > 0) & (spread > SPREAD_RATIO * spreads)
+        np.maximum(line, np.where(applies, low - highs, 0.0), out=line)
 
 
 def _past_wild_values(gaps: Floats, errors: Floats, critical: Floats, losses: Losses) -> Floats:

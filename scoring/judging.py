@@ -170,8 +170,8 @@ def _score_intervals(
     groups = len(comparison.trails)
     told_apart = comparison.trails > 0
     has_interval = np.array([one.read is not None for one in measured.everyone[:groups]], bool)
-    must_reach = np.where(has_interval & ~told_apart, highs[:groups], np.inf)
-    lows[:groups] = np.minimum(lows[:groups], must_reach.min(axis=1, initial=np.inf))
+    for j, rivals in enumerate(has_interval & ~told_apart):
+        lows[j] = highs[:groups].min(where=rivals, initial=lows[j])
     if measured.sign < 0:
         lows, highs = -highs, -lows
     return [

@@ -45,6 +45,8 @@ class BodyLimits:
             await self.app(scope, body.receive, body.send)
         finally:
             self._memory.release(body)
+            # The body refers back to the scope, and that cycle would keep an upload in memory.
+            del scope[_SCOPE_KEY]
 
 
 class _Memory:
