@@ -80,9 +80,7 @@ def _published(
             joined_since.append(seat.member)
         else:
             members[seat.group_id].append(seat.member)
-    uploads = defaultdict(list)
-    for one in records.where(connection, challenge, ~records.IS_HELD):
-        uploads[one.group_id].append(one)
+    uploads = records.by_group(connection, challenge, ~records.IS_HELD)
     extended = extensions.by_group(connection, challenge)
     scores = {}
     if publication.labels_digest == challenge.labels_digest:  # One column never mixes two kinds.

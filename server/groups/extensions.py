@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select
 
 from server.challenges.challenge import Challenge, RoundExtensions
 from server.groups.groups import Group
@@ -19,8 +19,12 @@ def of_group(connection: Connection, challenge: Challenge, group: Group) -> Roun
     return dict(connection.execute(_OF_GROUP, {"group": group.id}).all())
 
 
-def by_group(connection: Connection, challenge: Challenge) -> defaultdict[str, dict[int, float]]:
-    query = select(round_extensions).join(groups).where(groups.c.challenge_id == challenge.id)
+def by_group(
+    connection: Connection, challenge: Challenge, *only: ColumnElement[bool]
+) -> defaultdict[str, dict[int, float]]:
+    query = (
+        select(round_extensions).join(groups).where(groups.c.challenge_id == challenge.id, *only)
+    )
     found: defaultdict[str, dict[int, float]] = defaultdict(dict)
     for row in connection.execute(query):
         found[row.group_id][row.round] = row.until

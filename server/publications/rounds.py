@@ -110,7 +110,7 @@ def ranked(
         over = {group.id: group for group in shown.values() if not is_extended(group, now)}
         counted = records.where(connection, challenge, records.IS_COUNTED, *own)
         return [Ranked(over[one.group_id], one) for one in counted if one.group_id in over]
-    extended = extensions.by_group(connection, challenge)
+    extended = extensions.by_group(connection, challenge, *own)
     on_time = defaultdict(list)
     for upload in records.where(connection, challenge, *own):
         if is_on_time(challenge, round, upload, extended[upload.group_id]):

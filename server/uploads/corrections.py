@@ -83,7 +83,10 @@ def extend(course: Course, actor: Actor, slug: str, names: Sequence[str], until:
         end = _end_of_extension(challenge, until)
         round = challenge.round_extended_by(end.timestamp())
         for group in found:
-            _extend(change, group, round, end.timestamp())
+            if round:
+                _extend_round(change, group, round, end.timestamp())
+            else:
+                _extend_final(change, group, end.timestamp())
         zone = challenge.rules.zone
         what = f"until {times.spoken(end.astimezone(zone))}"
         if round:
@@ -159,14 +162,14 @@ def _end_of_extension(challenge: Challenge, until: str) -> datetime:
     return end
 
 
-def _extend(change: Change, group: Group, round: int | None, until: float | None) -> None:
-    connection = change.connection
-    if round and until:
-        own = extensions.of_group(connection, change.challenge, group)
-        extensions.store(connection, group, {**own, round: until})
-    else:
-        groups.store(connection, group, extension=until)
-        recount(connection, change.challenge, group._replace(extension=until))
+def _extend_round(change: Change, group: Group, round: int, until: float) -> None:
+    own = extensions.of_group(change.connection, change.challenge, group)
+    extensions.store(change.connection, group, {**own, round: until})
+
+
+def _extend_final(change: Change, group: Group, until: float | None) -> None:
+    groups.store(change.connection, group, extension=until)
+    recount(change.connection, change.challenge, group._replace(extension=until))
 
 
 def _take_back_extensions(change: Change, group: Group) -> None:
@@ -175,7 +178,7 @@ def _take_back_extensions(change: Change, group: Group) -> None:
     own = extensions.of_group(change.connection, challenge, group)
     kept = {round: until for round, until in own.items() if round in published}
     extensions.store(change.connection, group, kept)
-    _extend(change, group, round=None, until=None)
+    _extend_final(change, group, until=None)
 
 
 def _merge_round_extensions(change: Change, target: Group, others: list[Group]) -> None:

@@ -1,6 +1,7 @@
 """Uploads in the database, with their files, their values and their scores."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -52,6 +53,16 @@ def where(connection: Connection, challenge: Challenge, *only: ColumnElement[boo
     query = select(*COLUMNS).join(groups).where(groups.c.challenge_id == challenge.id, *only)
     rows = connection.execute(query.order_by(uploads.c.at, uploads.c.id))
     return [from_columns(row) for row in rows]
+
+
+def by_group(
+    connection: Connection, challenge: Challenge, *only: ColumnElement[bool]
+) -> defaultdict[str, list[Upload]]:
+    """The same, by their group's id."""
+    found = defaultdict(list)
+    for upload in where(connection, challenge, *only):
+        found[upload.group_id].append(upload)
+    return found
 
 
 def of_group(group: Group) -> ColumnElement[bool]:

@@ -1,6 +1,5 @@
 """Scores and standings under changed labels, rows or deadlines, worked out while uploads go on."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
@@ -74,9 +73,7 @@ class Rescoring:
         touch_board(connection, self._new)
 
     def _catch_up(self, connection: Connection) -> list[_Recounted]:
-        by_group = defaultdict(list)
-        for upload in records.where(connection, self._old):
-            by_group[upload.group_id].append(upload)
+        by_group = records.by_group(connection, self._old)
         recounted = []
         for group in groups.of_challenge(connection, self._old):
             stored = by_group[group.id]
