@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from scoring.metrics import METRICS
+
 DIGITS = 5  # A score at full precision gives labels away.
 
 
@@ -34,6 +36,7 @@ class Entry:
     # The final publication of a live challenge says where the group stood on the public rows.
     public_rank: int | None = None
     public_score: float | None = None
+    also: dict[str, float] | None = None  # These go by the metric's name. One may be missing.
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,15 @@ class Baseline:
     score: float
     score_low: float | None = None
     score_high: float | None = None
+    also: dict[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """A further metric, which is shown and ranks nothing."""
+
+    metric: str
+    title: str
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,16 @@ class Board:
     progress: tuple[DayBest, ...] = ()
     scored_on: Literal["all", "public", "private"] | None = None  # which test rows those are
     uploads_until: str | None = None  # when a round ended, in ISO 8601
+    metric_title: str = ""  # as it reads in the middle of a sentence
+    higher_is_better: bool = False
+    also: tuple[Column, ...] = ()
+    intervals: bool = True  # The instructor can publish without them.
+
+    def __post_init__(self) -> None:
+        # A built-in metric's name is enough, and older publications have nothing else.
+        if not self.metric_title:
+            object.__setattr__(self, "metric_title", METRICS[self.metric].title)
+            object.__setattr__(self, "higher_is_better", METRICS[self.metric].higher_is_better)
 
     @property
     def rows_in_words(self) -> str:

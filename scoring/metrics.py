@@ -9,13 +9,18 @@ name that loss too, so that comparisons can see past wild predictions.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from scoring.custom.functions import Function
 from scoring.weights import Equal, Weights
 from scoring.weights import Floats as Floats
+
+Takes = Literal["probabilities", "classes", "values", "text"]
+Values = NDArray[Any]  # These are floats or, for a metric that takes text, strings as objects.
+Formula = Callable[[Floats, Floats, Weights], Floats]
 
 EPS = float(np.finfo(np.float64).eps)
 BLOCK = 2**17  # row weights at a time for ROC AUC: few enough to stay in the processor's cache
@@ -25,16 +30,24 @@ BLOCK = 2**17  # row weights at a time for ROC AUC: few enough to stay in the pr
 class Metric:
     name: str
     title: str  # as it reads in the middle of a sentence
-    takes: Literal["probabilities", "classes", "values"]
-    formula: Callable[[Floats, Floats, Weights], Floats]
+    takes: Takes
+    formula: Formula | Function
     higher_is_better: bool = False
     binary_only: bool = False
     from_means: bool = True  # False if the formula needs `w.spelled_out()`, which is slower
     # Each row's loss as (files, rows), never negative, if a lower mean is always a better score.
     losses: Callable[[Floats, Floats], Floats] | None = None
+    ranks_only: bool = False  # Only the order of the predictions matters, as for ROC AUC.
+    of_clusters: bool = False  # Only which rows share a prediction matters, not what it is called.
+
+    @property
+    def is_custom(self) -> bool:
+        """Whether it is scikit-learn's or the instructor's, and so can be slow, or fail."""
+        return isinstance(self.formula, Function)
 
     def under(self, weights: Weights, y: Floats, predictions: Floats) -> Floats:
         """The score of each of several predictions under each set of weights."""
+        assert not isinstance(self.formula, Function), "a part calls these, in worker processes"
         return self.formula(y[None], predictions, weights)
 
     def score(self, y: Floats, prediction: Floats) -> float:
@@ -164,6 +177,7 @@ METRICS = {
             higher_is_better=True,
             binary_only=True,
             from_means=False,
+            ranks_only=True,
         ),
         Metric("accuracy", "accuracy", "classes", _accuracy, higher_is_better=True),
         Metric("f1", "F1", "classes", _f1, higher_is_better=True, binary_only=True),

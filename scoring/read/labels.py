@@ -36,6 +36,9 @@ def read_labels(
     metric: Metric,
     classes: Sequence[str] | None = None,
     train_rows: int | None = None,
+    *,
+    id_names: Sequence[str] = (),
+    targets: Sequence[str] = (),
 ) -> Labels:
     try:
         found = _from_array(data) if is_array(data) else _from_table(read_table(data), classes)

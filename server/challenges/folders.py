@@ -49,7 +49,15 @@ class Folder:
             )
         rules = self.rules
         metric = METRICS[rules.metric]
-        return read_labels(self.files[found[0]], found[0], metric, rules.classes, rules.train_rows)
+        return read_labels(
+            self.files[found[0]],
+            found[0],
+            metric,
+            rules.classes,
+            rules.train_rows,
+            id_names=rules.id or (),
+            targets=rules.target or (),
+        )
 
     def baselines(self, task: Task) -> dict[str, Floats]:
         values = {}

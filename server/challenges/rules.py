@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import secrets
 import tomllib
 from collections.abc import Mapping
@@ -13,6 +14,9 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    StrictBool,
+    StrictInt,
+    StrictStr,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -20,17 +24,26 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from scoring.metrics import METRICS
+from scoring.custom.functions import SCRIPT, SKLEARN
+from scoring.metrics import METRICS, Takes
 from scoring.refusal import Refusal
 from server.challenges import times
 
 FILE = "challenge.toml"
 MAX_BYTES = 65_536
 MAX_ROUNDS = 100
+MAX_ALSO = 5  # A board has room for so many more columns.
+MAX_CHOICES = 10
 MIN_JOIN_CODE = 8  # A shorter one is guessed in seconds.
 _GIVEN = {"given": True}
 Text = Annotated[str, Field(pattern=r"^[^\x00-\x08\x0b-\x1f\x7f]*$")]
 Count = Annotated[int, Field(ge=1, le=10_000_000)]
+Names = Annotated[tuple[Annotated[Text, Field(min_length=1)], ...], Field(max_length=1000)]
+Scalar = (
+    StrictBool | StrictInt | Annotated[float, Field(strict=True, allow_inf_nan=False)] | StrictStr
+)
+_NAME = r"[A-Za-z_]\w{0,63}"
+_METRIC = re.compile(rf"{SKLEARN}{_NAME}|{re.escape(SCRIPT)}(?::{_NAME})?", re.ASCII)
 
 
 class Rules(BaseModel):
@@ -45,7 +58,39 @@ class Rules(BaseModel):
         description="The name in addresses: small letters, digits and dashes.",
     )
     title: Text = Field(min_length=1, max_length=200, description="The name on pages.")
-    metric: str = Field(description=f"One of: {', '.join(METRICS)}.")
+    metric: str = Field(
+        description=f"One of: {', '.join(METRICS)}. Or {SKLEARN}NAME, for a function of"
+        f" sklearn.metrics. Or {SCRIPT}, for your own."
+    )
+    metric_args: dict[str, Scalar | list[Scalar]] | None = Field(
+        default=None,
+        description=f"Keyword arguments for a {SKLEARN} metric or {SCRIPT}.",
+        examples=[{"alpha": 0.2}],
+    )
+    takes: Takes | None = Field(
+        default=None,
+        description=f"What {SCRIPT} scores: probabilities, classes, values or text. Also for a"
+        f" {SKLEARN} metric that does not say.",
+        examples=["values"],
+    )
+    higher_is_better: bool | None = Field(
+        default=None,
+        description=f"The direction of {SCRIPT}, or of a {SKLEARN} metric that does not say.",
+        examples=[False],
+    )
+    metric_title: Text | None = Field(
+        default=None,
+        min_length=1,
+        max_length=60,
+        description="What pages call the metric.",
+        examples=["MAP@5"],
+    )
+    also: tuple[str, ...] | None = Field(
+        default=None,
+        max_length=MAX_ALSO,
+        description="More metrics, as columns of the board. They rank nothing.",
+        examples=[("accuracy",)],
+    )
     feedback: Literal["sealed", "live", "ladder"] = Field(
         default="sealed",
         description="sealed: no scores until you publish. live: a public score for each upload."
@@ -94,6 +139,16 @@ class Rules(BaseModel):
         description="The share of rows for rounds and live scores. The final then uses the others."
         " With 1, sealed rounds and the final all use every row.",
     )
+    choices: int = Field(
+        default=1,
+        ge=1,
+        le=MAX_CHOICES,
+        description="In live play a group picks up to so many uploads, and the best of them on"
+        " the private rows counts.",
+    )
+    intervals: bool = Field(
+        default=True, description="Show intervals, rank ranges and stars on published boards."
+    )
     uploads_per_day: Count | None = Field(
         default=None,
         description="For each group: 100 by default, or 5 for live and ladder.",
@@ -109,6 +164,22 @@ class Rules(BaseModel):
         " values, sorted.",
         examples=[(0, 1)],
     )
+    id: Names | None = Field(
+        default=None,
+        description="The labels' id column, or several, where that is not plain.",
+        examples=[("country", "year")],
+    )
+    target: Names | None = Field(
+        default=None,
+        description="The labels' column to predict, or several, whose scores are averaged.",
+        examples=[("warmth", "damp")],
+    )
+    rows: Count | None = Field(
+        default=None,
+        description="The number of test rows, if the labels come later. Uploads are checked and"
+        " kept until then.",
+        examples=[5000],
+    )
     train_rows: Count | None = Field(
         default=None,
         description="Lets a refusal say that a file has the training set's length.",
@@ -120,13 +191,41 @@ class Rules(BaseModel):
         description="Added to the reply to each upload.",
         examples=["Also hand in your notebook on Gradescope."],
     )
+    score_seconds: float = Field(
+        default=10,
+        ge=0.1,
+        le=600,
+        description=f"The time that one call of {SCRIPT} or a {SKLEARN} metric may take.",
+    )
+    score_memory_gb: float = Field(
+        default=2, ge=0.5, le=1000, description="The memory that such a call may take."
+    )
 
     @field_validator("metric")
     @classmethod
     def _is_a_metric(cls, name: str) -> str:
-        if name not in METRICS:
-            raise ValueError(f"expected one of {', '.join(METRICS)}, got {name!r}")
+        if name not in METRICS and not _METRIC.fullmatch(name):
+            raise ValueError(
+                f"expected one of {', '.join(METRICS)}, {SKLEARN}NAME or {SCRIPT}, got {name!r}"
+            )
         return name
+
+    @field_validator("also")
+    @classmethod
+    def _are_metrics(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return names and tuple(map(cls._is_a_metric, names))
+
+    @field_validator("also", "id", "target", mode="before")
+    @classmethod
+    def _may_be_one_name(cls, names: object) -> object:
+        return [names] if isinstance(names, str) else names or None
+
+    @field_validator("also", "id", "target")
+    @classmethod
+    def _name_each_once(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        if names and len(set(names)) < len(names):
+            raise ValueError("has a name twice")
+        return names
 
     @field_validator("classes", mode="before")
     @classmethod
@@ -185,6 +284,14 @@ class Rules(BaseModel):
     def _live_play_keeps_rows_back(self) -> Self:
         if self.live and self.shows_all_rows:
             raise ValueError("public_fraction: must be less than 1 for live and ladder")
+        return self
+
+    @model_validator(mode="after")
+    def _choices_are_for_live_play(self) -> Self:
+        if self.choices > 1 and not self.live:
+            raise ValueError(
+                "choices: needs live or ladder. While sealed, the latest upload counts"
+            )
         return self
 
     @property
@@ -278,6 +385,11 @@ def _toml(value: object) -> str:
         return value.isoformat()
     if isinstance(value, tuple):
         return f"[{', '.join(map(_toml, value))}]"
+    if isinstance(value, dict):
+        pairs = (
+            f"{key if key.isidentifier() else _toml(key)} = {_toml(value[key])}" for key in value
+        )
+        return f"{{{', '.join(pairs)}}}"
     return json.dumps(value, ensure_ascii=False)
 
 

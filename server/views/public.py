@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from scoring.board import Board
+from scoring.metrics import Takes
 from scoring.refusal import Refusal
 from server.challenges import times
 from server.challenges.challenge import Challenge
@@ -31,7 +32,7 @@ class About(BaseModel):
     title: str
     metric: str
     higher_is_better: bool
-    takes: Literal["probabilities", "classes", "values"]
+    takes: Takes
     expected_length: int
     columns: int
     classes: tuple[str, ...]
