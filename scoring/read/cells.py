@@ -2,12 +2,17 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from scoring.metrics import Floats
+from scoring.metrics import Floats, Values
+from scoring.read.advice import Advice
+from scoring.read.arrays import as_words, holds_words
 from scoring.refusal import Refusal
 from scoring.wording import quoted
 
@@ -19,6 +24,9 @@ _TRUTH = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?|inf)", re.I | re.A)
 _WHOLE = re.compile(r"([-+]?\d{1,40})(?:[.,]0*)?", re.ASCII)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_DRESSED = re.compile(
+    r"[-+]?[$€£¥]? ?[-+]?(?:\d{1,3}(?:[,.' \xa0\u202f’]\d{3})+|\d+)(?:[.,]\d+)? ?[%$€£¥]?"
+)
 
 
 def is_number(cell: str) -> bool:
@@ -28,6 +36,17 @@ def is_number(cell: str) -> bool:
 def is_word(cell: str) -> bool:
     lower = cell.lower()
     return not (is_number(cell) or lower in GAPS or lower in _TRUTH)
+
+
+def is_dressed_number(cell: str) -> bool:
+    """Whether a cell is a number, perhaps with separators, a currency or a percent sign."""
+    return len(cell) < 50 and bool(_DRESSED.fullmatch(cell))
+
+
+def are_row_numbers(cells: Sequence[str]) -> bool:
+    """Whether cells count up from 0, as pandas does, or from 1, as R does."""
+    start = int(cells[0] == "1")
+    return all(cell == str(number) for number, cell in enumerate(cells, start))
 
 
 def canonical(cell: str) -> str:
@@ -49,6 +68,29 @@ def numbers(cells: list[str], delimiter: str = ",") -> Floats:
         _check_numbers(cells, delimiter)
         parsed = [float(_plain(cell)) for cell in cells]
     return np.fromiter(parsed, np.float64, len(cells))
+
+
+def row_by_row(columns: list[list[str]]) -> list[str]:
+    if len(columns) == 1:
+        return columns[0]
+    return list(chain.from_iterable(zip(*columns, strict=True)))
+
+
+def texts(cells: list[str], shape: tuple[int, ...]) -> Values:
+    return np.fromiter(cells, object, len(cells)).reshape(shape)
+
+
+def texts_of_array(array: NDArray[Any], advice: Advice) -> list[str]:
+    """Row by row. An integer has only one spelling, but 1.0 and True have several."""
+    if holds_words(array):
+        return as_words(array)
+    if array.dtype.kind in "iu":
+        return list(map(str, array.ravel().tolist()))
+    raise Refusal(
+        "unreadable_file",
+        f"Expected an array of strings, but it holds {array.dtype.name} values. Write each as the "
+        f"text that it stands for, and convert them with {advice.as_text}.",
+    )
 
 
 @cache

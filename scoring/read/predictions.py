@@ -1,30 +1,40 @@
 """A prediction file, checked against the task alone and turned into what a metric takes."""
 
-import re
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from scoring.metrics import Floats
+from scoring.metrics import Floats, Values
 from scoring.read import values
-from scoring.read.arrays import as_floats, as_words, holds_words, is_array, read_array
-from scoring.read.cells import canonical, is_word, numbers
-from scoring.read.ids import Order, are_row_numbers, check_order, join
-from scoring.read.layouts import MAX_TITLE_ROWS, counts_from_zero
+from scoring.read.advice import Reply, advice_for
+from scoring.read.arrays import as_floats, as_words, holds_words
+from scoring.read.cells import is_word, numbers, row_by_row, texts, texts_of_array
+from scoring.read.columns.ids import KnownIds
+from scoring.read.columns.keys import check_positions, find_keys, join_rows
+from scoring.read.columns.predicted import needed_columns, one_column, target_columns
+from scoring.read.columns.probabilities import Choice, probability_columns
+from scoring.read.indices import indices_of_numbers, indices_of_words
 from scoring.read.paths import base_name
-from scoring.read.tables import Table, read_table
+from scoring.read.shapes import check_shape, widths
+from scoring.read.sources import open_source
+from scoring.read.tables.reading import table_of
+from scoring.read.tables.table import Expected, Table
 from scoring.refusal import Refusal
 from scoring.task import Task
-from scoring.wording import counted, listed, quoted
+from scoring.wording import listed, quoted
 
-_CLASS_PREFIX = re.compile(r"\A\.?(?:p|prob|proba|probability|pred|class)(?:[_. ]|(?=\d))", re.I)
+SPARE_CELLS = 500_000  # These leave room to read a file of the wrong shape, and say what is wrong.
+FRAME_CELLS = 3_000_000  # All of a Parquet or R table is kept, so its other columns need room.
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    # Probabilities of the last class, or a column a class if there are more than two;
-    # indices into the task's classes; or a regression's values.
-    values: Floats
+    # Probabilities of the last class, or a column a class if there are more than two; indices of
+    # classes; a regression's values; or texts. Several targets have a column each.
+    values: Values
     notes: tuple[str, ...] = ()  # hints drawn from the file alone
     verbatim: bool = False  # The file is an array of exactly these values.
 
@@ -37,169 +47,152 @@ def read_prediction(data: bytes, filename: str, task: Task) -> Prediction:
             f"Expected at most {task.max_bytes:,} bytes, but {quoted(base_name(filename))} has "
             f"{len(data):,}. Send only the predictions for the {task.rows} test rows.",
         )
-    notes: list[str] = []
-    if is_array(data):
-        found, saved = _from_array(data, task)
-        order = None
-    else:
-        saved = None
-        found, order = _from_table(data, task, notes)
-    if task.metric.takes == "probabilities":
-        found = values.probabilities(found, notes)
-    elif task.metric.takes == "values":
-        values.finite_range(found)
-    verbatim = saved is not None and (found is saved or np.array_equal(found, saved))
-    # The rows are put in order last, so that messages count rows as the file does.
-    return Prediction(found if order is None else found[order], tuple(notes), verbatim)
+    max_cells = SPARE_CELLS + 2 * task.rows * (max(widths(task)) + len(task.id_names) + 2)
+    source = open_source(data, max_bytes=task.max_bytes, max_cells=max_cells + FRAME_CELLS)
+    if isinstance(source.content, np.ndarray):
+        reply = Reply(advice_for(from_r=source.from_r))
+        found, is_as_saved = _from_array(source.content, task, reply)
+        return Prediction(found, tuple(reply.notes), is_as_saved and source.is_the_file)
+    table = table_of(source.content, max_cells, _expected(task))
+    reply = Reply(advice_for(from_r=source.from_r or table.from_r), list(table.notes))
+    found = _from_table(table, task, reply)
+    return Prediction(found, tuple(reply.notes))
 
 
-def _from_array(data: bytes, task: Task) -> tuple[Floats, Floats | None]:
-    """What the metric takes, and the numbers as they were saved, unless it holds words."""
-    array = read_array(data)
-    takes_classes = task.metric.takes == "classes"
-    if holds_words(array) and not (takes_classes and any(map(is_word, task.classes))):
+def _from_array(array: NDArray[Any], task: Task, reply: Reply) -> tuple[Values, bool]:
+    """What the metric takes, and whether that is just what was saved."""
+    takes = task.metric.takes
+    has_words = holds_words(array)
+    if has_words and not _takes_words(task):
         raise Refusal(
             "unreadable_file",
             "Expected an array of numbers, but it holds strings. Convert them with "
-            "values.astype(float).",
+            f"{reply.advice.as_numbers}.",
         )
     if array.ndim > 1:
         array = np.atleast_1d(array.squeeze())
-    _check_shape(array.shape, task)
-    if holds_words(array):
-        return values.classes_of_words(as_words(array), task.classes), None
+    check_shape(array.shape, task, reply.advice)
+    if takes == "text":
+        return texts(texts_of_array(array, reply.advice), array.shape), False
+    if has_words:
+        return indices_of_words(as_words(array), array.shape, task, reply), False
     saved = as_floats(array)
-    found = values.classes_of_numbers(saved, task.classes) if takes_classes else saved
-    return found, saved
-
-
-def _widths(task: Task) -> tuple[int, ...]:
-    """How many columns of values a file may have."""
-    if task.metric.takes == "probabilities":
-        return task.columns, len(task.classes)
-    return (1,)
-
-
-def _check_shape(shape: tuple[int, ...], task: Task, names: list[str] | None = None) -> None:
-    if not shape or len(shape) > 2 or (*shape, 1)[1] not in _widths(task):
-        if shape[1:] == (task.rows,) and shape[0] in _widths(task):
-            advice = "Rows and columns are swapped: save values.T."
-        elif names and len(names) > max(_widths(task)) + 1:
-            advice = "Keep only the ids and the predictions."
-        elif task.columns > 1:
-            advice = f"Save all of predict_proba, a column for each of {listed(task.classes, 12)}."
-        elif task.metric.takes == "probabilities":
-            advice = "Save model.predict_proba(X_test)[:, 1]."
-        elif shape[1:] == (len(task.classes),):
-            advice = "If these are probabilities, classes are due: save model.predict(X_test)."
-        else:
-            advice = "Save model.predict(X_test)."
-        expected = (task.rows, task.columns) if task.columns > 1 else (task.rows,)
-        columns = f", in the columns {listed(names)}" if names else ""
-        raise Refusal(
-            "wrong_shape", f"Expected shape {expected}, but got {shape}{columns}. {advice}"
-        )
-    if shape[0] != task.rows:
-        if shape[0] == task.train_rows:
-            advice = "That is the training set's length: predict on the test set instead."
-        else:
-            advice = "Predict every row of the test set, in order, and drop none."
-        raise Refusal(
-            "wrong_length",
-            f"Expected {task.rows} predictions, one for each test row, but got {shape[0]}. "
-            f"{advice}",
-        )
-
-
-def _from_table(data: bytes, task: Task, notes: list[str]) -> tuple[Floats, Order | None]:
-    # The limit leaves room to read a file of the wrong shape, and so to say what is wrong with it.
-    table = read_table(data, max_cells=500_000 + 2 * task.rows * (max(_widths(task)) + 2))
-    table = _settle_header(table, task, notes)
-    index = table.pop_index()
-    ids = table.pop_ids()
-    if ids and not table.header and are_row_numbers(ids) and set(ids) != set(task.ids or ()):
-        index = ids
-        ids = None
-
-    order = join(ids, task) if ids and task.ids is not None else None
-    _drop_remarks(table, task, notes)
-    width = len(table.columns)
-    _check_shape((table.rows, width) if width > 1 else (table.rows,), task, table.header)
-    if ids is None or task.ids is None:
-        key = ids or index
-        if key:
-            check_order(key, task)
-        if task.ids is not None:
-            notes.append("The file has no id column, so its rows were read by position.")
-
-    if task.metric.takes == "classes":
-        found = values.classes_of_words(table.columns[0], task.classes)
+    if takes == "classes":
+        found = indices_of_numbers(saved, task, reply)
+    elif takes == "probabilities":
+        found = values.probabilities(saved, task, reply)
+        if saved.ndim == 1 or task.has_several_targets:
+            _note_the_class(task, reply)
     else:
-        columns = [numbers(column, table.delimiter) for column in _by_class(table, task)]
-        found = np.column_stack(columns) if width > 1 else columns[0]
-    return found, order
+        values.finite_range(saved, reply.advice)
+        found = saved
+    return found, found is saved or np.array_equal(found, saved)
 
 
-def _settle_header(table: Table, task: Task, notes: list[str]) -> Table:
-    """The classes and the expected length tell a header from data where the text alone cannot."""
-    header = table.header
-    columns = table.columns
-    first = [column[0] for column in columns]
-    extra = table.rows - task.rows
-    if header is None and counts_from_zero(first):
-        if extra == 1:
-            return table.with_header_at(0)
-        if extra == 0 and task.metric.takes == "values" and columns[0].count("0") == 1:
-            # The lone 0 is pandas' header, so a row is missing.
-            return _settle_header(table.with_header_at(0), task, notes)
-        if extra == 0 and len(first) == 1:
-            notes.append("The first line, 0, was read as a prediction and not as a header.")
-    if header and counts_from_zero(header) and extra == -1:
-        raise Refusal(
-            "wrong_length",
-            f"Expected {task.rows} predictions, but got {table.rows} below a first line of "
-            f"{quoted(','.join(header))}, which is how pandas writes a header. Add the missing "
-            "row or, if that line is a prediction, put a header such as `prediction` above it.",
-        )
+def _takes_words(task: Task) -> bool:
     if task.metric.takes == "classes":
-        if header and extra == -1 and is_word(header[-1]) and header[-1] in task.classes:
-            return table.without_header()
-        title = columns[-1][:extra] if 0 < extra <= MAX_TITLE_ROWS else []
-        if title and not set(map(canonical, title)) & set(task.classes):
-            return table.with_header_at(extra - 1)
-    return table
+        return task.takes_any_classes or any(map(is_word, task.classes))
+    return task.metric.takes == "text"
 
 
-def _drop_remarks(table: Table, task: Task, notes: list[str]) -> None:
-    """Take out named columns of text in which not one cell could be a prediction."""
-    classes = {name.casefold() for name in task.classes if task.metric.takes == "classes"}
-    for at in reversed(range(1, len(table.header or ()))):
-        cells = table.columns[at]
-        remarks = (is_word(cell) and cell.casefold() not in classes for cell in cells if cell)
-        if any(cells) and all(remarks):
-            notes.append(f"The column {quoted(table.names[at])} is text, and was ignored.")
-            table.pop(at)
+def _expected(task: Task) -> Expected:
+    return Expected(
+        takes=task.metric.takes,
+        rows=task.rows,
+        names=(*task.id_names, *task.targets),
+        classes=() if task.takes_any_classes else task.classes,
+        ids=KnownIds(task),
+        needed=partial(needed_columns, task=task),
+    )
 
 
-def _by_class(table: Table, task: Task) -> list[list[str]]:
-    """Columns that are headed by classes go by their names, and others by position."""
-    if task.metric.takes != "probabilities" or not table.header:
-        return table.columns
-    classes = [name.casefold() for name in task.classes]
-    for header in table.header, [_CLASS_PREFIX.sub("", name) for name in table.header]:
-        names = [canonical(name).casefold() for name in header]
-        if sorted(names) == sorted(classes) and len(set(names)) == len(names):
-            return [table.columns[names.index(name)] for name in classes]
-        misplaced = [
-            name
-            for name, due in zip(names, classes[-len(names) :], strict=True)
-            if name != due and name in classes and is_word(name)
-        ]
-        if misplaced:
-            raise Refusal(
-                "wrong_shape",
-                f"Expected {counted(len(names), 'column')} with the probability of "
-                f"{listed(task.classes[-len(names) :], 12)}, but the header has "
-                f"{listed(table.header, 12)}. Send those classes' columns, named after them.",
-            )
-    return table.columns
+def _from_table(table: Table, task: Task, reply: Reply) -> Values:
+    keys = find_keys(table, task)
+    has_ids = bool(keys.ids) and task.ids is not None
+    order = join_rows(table, keys, task, reply) if has_ids else None
+    choice = _choose(table, keys.free, task)
+    width = len(choice.columns)
+    shape = (table.rows, width) if width > 1 else (table.rows,)
+    check_shape(shape, task, reply.advice, table.header)
+    ignored = [at for at in keys.free if at not in choice.columns]
+    if not has_ids:
+        check_positions(table, keys, ignored, task, reply)
+    _note_the_columns(table, choice, ignored, task, reply)
+
+    columns = [table.columns[at] for at in choice.columns]
+    found: Values
+    if task.metric.takes == "text":
+        found = texts(row_by_row(columns), shape)
+    elif task.metric.takes == "classes":
+        found = indices_of_words(row_by_row(columns), shape, task, reply)
+    else:
+        floats = [numbers(column, table.delimiter) for column in columns]
+        found = _checked(np.column_stack(floats) if width > 1 else floats[0], choice, task, reply)
+    # The rows are put in order last, so that messages count rows as the file does.
+    return found if order is None else found[order]
+
+
+def _choose(table: Table, free: list[int], task: Task) -> Choice:
+    if task.has_several_targets:
+        return Choice(target_columns(table, free, task))
+    if task.metric.takes == "probabilities":
+        return probability_columns(table, free, task)
+    return Choice(one_column(table, free, task))
+
+
+def _checked(found: Floats, choice: Choice, task: Task, reply: Reply) -> Floats:
+    if task.metric.takes == "values":
+        values.finite_range(found, reply.advice)
+        return found
+    found = values.probabilities(found, task, reply, by_name=choice.by_name)
+    if not choice.of_first_class:
+        return found
+    return values.of_the_other_class(found) if task.takes_any_scores else 1 - found
+
+
+def _note_the_columns(
+    table: Table, choice: Choice, ignored: list[int], task: Task, reply: Reply
+) -> None:
+    used = [table.names[at] for at in choice.columns]
+    others = [*(table.names[at] for at in ignored), *table.left_out]
+    if others:
+        reply.notes.append(
+            f"The predictions were read from {listed(used)}. Ignored: {listed(others)}."
+        )
+    is_probability = task.metric.takes == "probabilities"
+    if task.has_several_targets:
+        if used != list(task.targets):
+            how = listed(used) if table.header else "in order"
+            reply.notes.append(f"The columns {how} were read as {listed(task.targets)}.")
+        if is_probability:
+            _note_the_class(task, reply)
+    elif is_probability:
+        _note_the_classes(used, choice, task, reply, has_header=bool(table.header))
+
+
+def _note_the_classes(
+    used: list[str], choice: Choice, task: Task, reply: Reply, *, has_header: bool
+) -> None:
+    classes = task.classes
+    if choice.of_first_class:
+        reply.notes.append(
+            f"The column {quoted(used[0])} was read as the probability of {quoted(classes[0])}, "
+            f"and turned into that of {quoted(classes[1])}."
+        )
+    elif len(used) == 1:
+        _note_the_class(task, reply)
+    elif len(used) == 2 and choice.by_name:
+        reply.notes.append(
+            f"The file has a column for each class. That of {quoted(classes[1])}, "
+            f"{quoted(used[1])}, was used."
+        )
+    elif len(used) > 2 and used != list(classes):
+        how = listed(used) if has_header else "in order"
+        reply.notes.append(f"The columns {how} were read as the classes {listed(classes)}.")
+
+
+def _note_the_class(task: Task, reply: Reply) -> None:
+    """Only with 0 and 1 does everyone agree on which class is the positive one."""
+    if len(task.classes) == 2 and task.classes != ("0", "1"):
+        first, last = map(quoted, task.classes)
+        reply.notes.append(f"The values were read as the probability of {last}, not of {first}.")

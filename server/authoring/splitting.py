@@ -9,11 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scoring.metrics import METRICS, Floats, Metric
-from scoring.read.cells import GAPS, canonical, is_number, is_word, numbers
-from scoring.read.ids import are_row_numbers
-from scoring.read.labels import clusters_of, read_labels
-from scoring.read.layouts import is_id_name
-from scoring.read.tables import INDEX_NAMES, Table, read_table
+from scoring.read.cells import (
+    GAPS,
+    are_row_numbers,
+    canonical,
+    is_dressed_number,
+    is_number,
+    is_word,
+    numbers,
+)
+from scoring.read.doubts import refuse_doubtful
+from scoring.read.labels import MAX_BYTES, clusters_of, read_labels
+from scoring.read.sources import open_source
+from scoring.read.tables.names import INDEX_NAMES, is_id_name
+from scoring.read.tables.reading import table_of
+from scoring.read.tables.table import MAX_CELLS, Table
 from scoring.read.targets import labels_of
 from scoring.refusal import Refusal
 from scoring.task import Labels, Task
@@ -49,7 +59,7 @@ def split_table(
 ) -> Split:
     if not 0 < test_fraction < 1:
         raise _bad(f"Expected a test fraction between 0 and 1, such as 0.3, not {test_fraction}.")
-    table = read_table(data)
+    table = _open_table(data)
     columns = _named_columns(table)
     target = _find(target, columns)
     group_by = group_by and _find(group_by, columns)
@@ -58,7 +68,8 @@ def split_table(
         raise _bad(f"{quoted(target)} is the target, so choose another column to split by.")
     cells = columns.pop(target)
     try:
-        labels = labels_of(cells, metric or _infer_metric(cells), table.delimiter)
+        labels = labels_of([cells], metric or _infer_metric(cells), table.delimiter)
+        refuse_doubtful(labels)
     except Refusal as refusal:
         raise Refusal(refusal.code, f"Column {quoted(target)}: {refusal.message}") from None
 
@@ -108,6 +119,13 @@ def split_table(
     return Split(task.metric, files, len(train), len(test), task.classes, tuple(notes))
 
 
+def _open_table(data: bytes) -> Table:
+    content = open_source(data, max_bytes=MAX_BYTES, max_cells=MAX_CELLS).content
+    if isinstance(content, np.ndarray):
+        raise _bad("Expected a table with named columns, but got an array. Save it as CSV.")
+    return table_of(content, MAX_CELLS)
+
+
 def _named_columns(table: Table) -> dict[str, list[str]]:
     if table.header is None:
         raise _bad("Expected a header that names the columns, but the first row is data. Add one.")
@@ -130,7 +148,8 @@ def _find(name: str, columns: dict[str, list[str]]) -> str:
 
 def _infer_metric(cells: list[str]) -> Metric:
     seen = {canonical(cell) for cell in set(cells) if cell.lower() not in GAPS}
-    words = sum(map(is_word, seen))
+    # Prices such as 1,137.25 are no classes. Read as measurements, they are refused for their form.
+    words = sum(is_word(name) and not is_dressed_number(name) for name in seen)
     few = len(seen) <= min(MAX_NUMBERED_CLASSES, len(cells) / 2)
     whole = all(float(name).is_integer() for name in seen if is_number(name))
     return METRICS["log_loss" if 2 * words > len(seen) or (few and whole) else "rmse"]

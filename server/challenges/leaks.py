@@ -11,7 +11,7 @@ import numpy as np
 from scoring.metrics import Floats
 from scoring.read.arrays import as_floats, as_words, holds_words, is_array, read_array
 from scoring.read.cells import canonical, is_word, numbers
-from scoring.read.tables import read_table
+from scoring.read.tables.reading import read_table
 from scoring.refusal import Refusal
 from scoring.task import Labels
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from scoring.read.cells import GAPS
-from scoring.read.tables import read_table
+from scoring.read.tables.reading import read_table
 from scoring.refusal import Refusal
 from scoring.wording import fold, listed, printable, quoted
 from server.people.members import Member

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from scoring.read.layouts import MAX_COLUMNS
+from scoring.read.tables.table import MAX_COLUMNS
 from scoring.refusal import Refusal
 from scoring.wording import printable, quoted
 from server.people.members import IdentityKind, Member

@@ -79,7 +79,7 @@ def test_clusters_are_numbered():
         ("153,2\n20,5\n99,1\n", "rmse", "decimal comma"),
         ("Pets\npet\n" + "cat\ndog\n" * 6, "accuracy", "title"),
         ("id,y\n1,0\n1,1\n", "f1", "repeat: '1'"),
-        ("id,y,Weight\n1,0,2\n2,1,3\n", "f1", "'Weight'"),
+        ("id,y,age\n1,0,2\n2,1,3\n", "f1", "'age'. Name the labels' column .* `target`"),
         ("id,y,Usage\n1,0,Public\n2,1,Test\n", "f1", "row 2 has 'Test'"),
         ("id,y,cluster\n1,0,a\n2,1,\n", "f1", "cluster column, but row 2"),
     ],

@@ -51,7 +51,6 @@ def savetxt(array, **options):
         pd.Series(P, index=[3, 8, 9, 20], name="p").reset_index().to_csv(),
         '"","x"\n"1",0.5\n"2",0.25\n"3",0.75\n"4",0.125\n',
         "Predictions\np\n0.5\n0.25\n0.75\n0.125\n",
-        "id,p\nrow_8,0.5\nrow_9,0.25\nrow_10,0.75\nrow_11,0.125\n",
     ],
 )
 def test_ordinary_files_give_the_same_probabilities_and_no_note(content):
@@ -66,7 +65,6 @@ def test_ordinary_files_give_the_same_probabilities_and_no_note(content):
     [
         *(BOTH, np.asfortranarray(BOTH), savetxt(BOTH), savetxt(BOTH, delimiter=",")),
         *(pd.DataFrame(BOTH).to_csv(), pd.DataFrame(BOTH).to_csv(index=False)),
-        pd.DataFrame({"p_1": P, "p_0": 1 - P}).to_csv(index=False),
     ],
 )
 def test_both_columns_of_predict_proba_give_the_positive_one_with_a_note(content):
@@ -158,7 +156,7 @@ def test_a_regression_takes_any_finite_numbers():
     [
         ([0.5, -2, 3, 0.1], BINARY, "out_of_range", r"2 rows, first at index 1.*-2 to 3.*logits"),
         (P * 100, BINARY, "out_of_range", "percentages"),
-        ([0.5, 1 + 2e-6, 0, 0], BINARY, "out_of_range", "1.000002"),
+        ([0.5, 1.002, 0, 0], BINARY, "out_of_range", "1.002"),
         ([0.5, 0.5, np.nan, np.inf], BINARY, "not_finite", "2 rows, first at index 2"),
         (pd.Series([0.5, np.nan, 0, 0]).to_csv(index=False), BINARY, "not_finite", "index 1"),
         ("id,p\n14,\n11,0.5\n13,0.7\n12,0.2\n", WITH_IDS, "not_finite", "row 1"),
@@ -178,7 +176,7 @@ def test_a_regression_takes_any_finite_numbers():
         (savetxt(P), DIGITS, "out_of_range", "not predict_proba"),
         ([0, 1, 2, 2], DIGITS, "out_of_range", "index 1.*'1'"),
         ([0, 1, 2, 2], WORDS, "out_of_range", "encoded"),
-        ("pet\ncat\nfox\ncat\ndog\n", WORDS, "out_of_range", "'fox'"),
+        ("pet\ncat\nfox\nfox\ndog\n", WORDS, "out_of_range", "'fox'"),
         ([1, 2, -1e101, 4], PRICES, "out_of_range", "index 2"),
         ("p\n0.5\n25%\n0.5\n0.5\n", BINARY, "unreadable_file", "row 2.*25%"),
         ("id\n11\n12\n13\n14\n", PRICES, "wrong_shape", "beside the ids"),
@@ -186,7 +184,7 @@ def test_a_regression_takes_any_finite_numbers():
         (pd.Series(P, [14, 11, 12, 13]).to_csv(), WITH_IDS, "wrong_shape", "Name it id"),
         ("id,p\n11,0\n12,0\n13,0\n", WITH_IDS, "wrong_length", r"1 id missing \('14'\)"),
         ("id,p\n11,0\n12,0\n12,0\n99,0\n", WITH_IDS, "wrong_shape", r"'99'.*repeated \('12'\)"),
-        ("no\n.1\n.2\n.3\n.4\n", replace(BINARY, classes=("no", "yes")), "wrong_shape", "'yes'"),
+        ("model_0\n.1\n.2\n.3\n.4\n", BINARY, "wrong_shape", "could mean that of '0'"),
         (np.zeros(10_000), BINARY, "too_large", "80,128"),
     ],
 )

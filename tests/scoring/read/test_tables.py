@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.read.tables import read_table
+from scoring.read.tables.reading import read_table
 from scoring.refusal import Refusal
 
 
