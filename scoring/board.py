@@ -1,10 +1,11 @@
 """A board: all that the public may see of a challenge's results, and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from scoring.metrics import METRICS
+from scoring.task import Task
 
 DIGITS = 5  # A score at full precision gives labels away.
 
@@ -98,14 +99,34 @@ class Board:
         return f"{self.rows:,} {self.scored_on} rows"
 
 
+def empty_board(slug: str, title: str, task: Task) -> Board:
+    """A sealed board, which says only how scores are made."""
+    return Board(
+        slug,
+        title,
+        task.metric.name,
+        "sealed",
+        metric_title=task.metric.title,
+        higher_is_better=task.metric.higher_is_better,
+        also=tuple(Column(metric.name, metric.title) for metric in task.also),
+    )
+
+
 def live_entries(
-    leaders: Sequence[tuple[str, float, float | None]], *, higher_is_better: bool
+    leaders: Sequence[tuple[str, float, float | None]],
+    *,
+    higher_is_better: bool,
+    also: Mapping[str, dict[str, float]] | None = None,
 ) -> tuple[Entry, ...]:
-    """Rank each group's codename, shown public score and guess, given in order of upload."""
+    """Rank each group's codename, shown public score and guess, given in order of upload.
+
+    `also` has further shown scores, by codename.
+    """
     entries = []
     for index, rank in places([leader[1] for leader in leaders], higher_is_better=higher_is_better):
         codename, score, estimate = leaders[index]
-        entries.append(Entry(rank, codename, score, estimate and shown(estimate)))
+        further = also.get(codename) if also else None
+        entries.append(Entry(rank, codename, score, estimate and shown(estimate), also=further))
     return tuple(entries)
 
 

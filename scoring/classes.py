@@ -29,6 +29,8 @@ def index_of_other(numbers: Floats, known: int) -> Floats:
 def spelled(indices: Floats, classes: Sequence[str]) -> NDArray[Any]:
     """The classes as the labels' file has them: integers if all of them are, or else strings."""
     whole = indices.astype(np.int64)
+    if not classes:
+        return whole
     beyond = whole - len(classes)
     if are_whole_numbers(classes):
         known = np.array([int(name) for name in classes]).take(whole, mode="clip")

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoring.board import shown
+from scoring.metrics import Values
 from scoring.parts import Part
 from scoring.weights import Floats, Indices
 
@@ -53,10 +54,12 @@ class Diagnostics:
     residuals: tuple[ResidualBin, ...] | None = None
 
 
-def diagnose(part: Part, values: Floats) -> Diagnostics:
+def diagnose(part: Part, values: Values) -> Diagnostics:
     """The diagnostics on this part of a prediction for the whole test set."""
     y = part.y
     p = part.select(values)
+    if part.metric.takes == "text" or part.metric.of_clusters or part.task.has_several_targets:
+        return Diagnostics("There is no summary of errors for this kind of prediction.")
     if part.metric.takes == "classes":
         return _of_classes(y, p, part.task.classes)
     if part.rows < BIN_ROWS:
@@ -78,6 +81,9 @@ def diagnose(part: Part, values: Floats) -> Diagnostics:
 
 
 def _of_classes(y: Floats, p: Floats, names: tuple[str, ...]) -> Diagnostics:
+    if p.max() >= len(names):
+        p = p.clip(max=len(names))
+        names = (*names, "(no test row's class)")
     matrix = confusion(y, p, names)
     if matrix is None:
         return Diagnostics(

@@ -3,16 +3,17 @@
 import math
 import zlib
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
-from scoring import rounding, wild
+from scoring import packing, rounding, wild
 from scoring.board import shown
 from scoring.parts import Part
 from scoring.weights import Floats, Indices, Table
 
 DRAWS = 1000
+FEW_DRAWS = 64  # A custom metric is called for each resample, so it gets only so many.
 BUNDLES = 2000  # With this many, bundling moves an interval less than the luck of the draws does.
 NORMAL = 1.96  # A 95% interval reaches so many standard errors each way.
 MANY_UNITS = 16  # With fewer, plain percentiles give intervals that are far too narrow.
@@ -53,17 +54,53 @@ class Comparison:
         return best, worst
 
 
-def resamples(part: Part) -> Table:
+def resamples(part: Part, draws: int = DRAWS) -> Table:
     """How often each row is drawn in each resample. Clusters are drawn whole."""
     # The same labels always give the same draws, and students cannot work out which they were.
-    seed = zlib.crc32(part.y.astype("<f8").tobytes())
+    seed = zlib.crc32(packing.as_bytes(part.y))
     units = part.bundles(BUNDLES, seed + 1)
     count = min(part.unit_count, BUNDLES)
-    table = np.empty((DRAWS, count))
+    table = np.empty((draws, count))
     drawn = np.random.default_rng(seed).integers(count, size=table.shape, dtype=np.uint16)
     for counts, picks in zip(table, drawn, strict=True):
         counts[:] = np.bincount(picks, minlength=count)
     return Table(table, units)
+
+
+def deviations(few: Floats) -> Floats | None:
+    """How far a few resampled scores lie from their mean, scaled to a standard error's length.
+
+    A resample with no score counts as the mean. None if most have none.
+    """
+    known = np.isfinite(few)
+    if 2 * known.sum() < len(few):
+        return None
+    centred: Floats = np.where(known, few - few[known].mean(), 0.0) / np.sqrt(known.sum() - 1)
+    return centred
+
+
+def multiplied(score: float, few: Floats) -> Floats | None:
+    """As many draws as a built-in metric gets, from a few. Lower scores must be the better ones.
+
+    Each draw is a random mix of the few, the same mix for every group. So the draws are normal,
+    with the spreads and the correlations between groups that the few resamples showed.
+    """
+    centred = deviations(few)
+    if centred is None:
+        return None
+    allowance = widened(np.array([NORMAL]), FEW_DRAWS)[0] / NORMAL
+    draws: Floats = score + allowance * centred @ _mixes()
+    # A wild value gives a long tail on the bad side only, which normal draws would mirror.
+    least, quartile = np.nanquantile(few, [0, 0.25])
+    return draws.clip(min=min(score, least) - (quartile - least))
+
+
+@cache
+def _mixes() -> Floats:
+    """They are made orthogonal, so that the draws add no luck of their own to a spread."""
+    basis, _ = np.linalg.qr(np.random.default_rng(0).normal(size=(DRAWS, FEW_DRAWS)))
+    mixes: Floats = np.sqrt(DRAWS) * basis.T
+    return mixes
 
 
 def percentiles(resampled: Floats, units: int) -> tuple[Floats, Floats]:
@@ -78,12 +115,18 @@ def percentiles(resampled: Floats, units: int) -> tuple[Floats, Floats]:
 
 
 def compare(
-    scores: Floats, resampled: Floats, units: int, losses: Losses | None = None
+    scores: Floats,
+    resampled: Floats,
+    units: int,
+    losses: Losses | None = None,
+    *,
+    may_be_wild: bool = False,
 ) -> Comparison:
     """Compare all groups in pairs (Mogstad, Romano, Shaikh and Wilhelm, 2024).
 
     `scores` are exact, and signed so that lower is better. `resampled` has a line for each.
-    `units` is the number of independent rows or clusters behind them.
+    `units` is the number of independent rows or clusters behind them. `may_be_wild` is for a metric
+    that has no `losses` to look at, and may still be one of unbounded errors.
     """
     groups = len(scores)
     if units < wild.FEWEST_UNITS or groups < 2:
@@ -103,6 +146,7 @@ def compare(
     trails = gaps - margins
     if least is not None:
         np.maximum(trails, least, out=trails)
+    if least is not None or may_be_wild:
         _raise_to_gaps_between_intervals(trails, gaps, resampled, spreads, units)
     leads = np.negative(np.add(gaps, margins, out=margins), out=margins)
     if least is not None:

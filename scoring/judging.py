@@ -1,6 +1,6 @@
 """From everyone's predictions to the results of a publication, offline or on the server."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,37 +8,9 @@ import numpy as np
 
 from scoring import wild
 from scoring.board import DIGITS, Baseline, Entry, places, shown
-from scoring.intervals import (
-    DRAWS,
-    NORMAL,
-    Comparison,
-    Losses,
-    certain_share,
-    compare,
-    percentiles,
-    resamples,
-    widened,
-)
-from scoring.metrics import Floats
+from scoring.intervals import NORMAL, Comparison, certain_share, compare, percentiles, widened
+from scoring.measuring import Contender, Measured, Progress, measure
 from scoring.parts import Part
-from scoring.weights import unit_sums
-
-BATCH = 2**20  # predicted numbers in memory at a time, or one file if that is larger
-
-
-@dataclass(frozen=True)
-class Contender:
-    """A group or a baseline.
-
-    An old upload whose values can no longer be read has a stored `score` in place of `read`. It is
-    ranked by that score, and the others are compared with it as with a fixed number. It gets no
-    intervals and no differences of its own.
-    """
-
-    name: str
-    read: Callable[[], Floats] | None  # the prediction for the whole test set; called once
-    estimate: float | None = None
-    score: float | None = None  # used only when `read` is None
 
 
 @dataclass(frozen=True)
@@ -60,43 +32,38 @@ class Results:
     differences: dict[str, tuple[Difference, ...]]  # by group, for its private report
 
 
-@dataclass(frozen=True)
-class _Measured:
-    """The groups, and then the baselines. Scores are signed so that lower is better."""
-
-    everyone: Sequence[Contender]
-    units: int
-    sign: int
-    exact: Floats
-    resampled: Floats
-    losses: Losses | None
-
-
 def judge(
     part: Part,
     groups: Sequence[Contender],
     baselines: Sequence[Contender],
-    progress: Callable[[int], None] | None = None,
+    progress: Progress | None = None,
+    *,
+    intervals: bool = True,
 ) -> Results:
-    """Rank groups, given in order of upload. `progress` hears how many more files are done."""
+    """Rank groups, given in order of upload."""
     everyone = [*groups, *baselines]
     count = len(groups)
     higher_is_better = part.metric.higher_is_better
-    measured = _measure(part, everyone, progress)
+    measured = measure(part, everyone, progress, resample=intervals)
     scores = [shown(measured.sign * score) for score in measured.exact]
     losses = measured.losses and replace(measured.losses, by_unit=measured.losses.by_unit[:count])
-    resampled = measured.resampled[:count]
-    comparison = compare(measured.exact[:count], resampled, part.unit_count, losses)
+    comparison = compare(
+        measured.exact[:count],
+        measured.resampled[:count],
+        measured.units,
+        losses,
+        may_be_wild=measured.may_be_wild,
+    )
     best, worst = comparison.rank_intervals()
-    intervals = _score_intervals(measured, comparison)
+    ends = _score_intervals(measured, comparison)
 
     ranked = places(scores[:count], higher_is_better=higher_is_better)
     entries = []
     for i, rank in ranked:
         group = groups[i]
         estimate = None if group.estimate is None else shown(group.estimate)
-        entry = Entry(rank, group.name, scores[i], estimate, *intervals[i])
-        if group.read is not None:
+        entry = Entry(rank, group.name, scores[i], estimate, *ends[i], also=measured.also[i])
+        if measured.is_resampled[i]:
             entry = replace(
                 entry,
                 rank_low=int(best[i]),
@@ -109,79 +76,40 @@ def judge(
     rivals = references + [i for i, _ in ranked[:1]]
     return Results(
         entries=tuple(entries),
-        baselines=tuple(Baseline(everyone[i].name, scores[i], *intervals[i]) for i in references),
+        baselines=tuple(
+            Baseline(everyone[i].name, scores[i], *ends[i], also=measured.also[i])
+            for i in references
+        ),
         optimism=_optimism(entries, higher_is_better=higher_is_better),
         differences=_differences(measured, comparison, rivals),
     )
 
 
-def _measure(
-    part: Part, everyone: Sequence[Contender], progress: Callable[[int], None] | None
-) -> _Measured:
-    """Each one's exact score, its score on each resample, and its losses."""
-    exact = np.empty(len(everyone))
-    resampled = np.empty((len(everyone), DRAWS))
-    readers = {}
-    for i, contender in enumerate(everyone):
-        if contender.read is not None:
-            readers[i] = contender.read
-        elif contender.score is not None:
-            exact[i] = contender.score
-            resampled[i] = contender.score
-            if progress:
-                progress(1)
-        else:
-            raise ValueError(f"{contender.name!r} has neither a prediction nor a stored score.")
-
-    weights = resamples(part)
-    by_unit = np.full((len(everyone), weights.table.shape[1]), np.nan)
-    row_losses = part.metric.losses if part.unit_count >= wild.FEWEST_UNITS else None
-    readable = list(readers)
-    step = max(1, BATCH // (part.rows * part.task.columns))
-    for start in range(0, len(readable), step):
-        chosen = readable[start : start + step]
-        batch = np.array([part.scored(readers[i]()) for i in chosen])
-        exact[chosen] = [part.metric.score(part.y, prediction) for prediction in batch]
-        resampled[chosen] = part.metric.under(weights, part.y, batch)
-        if row_losses:
-            by_unit[chosen] = unit_sums(row_losses(part.y[None], batch), weights.units)
-        if progress:
-            progress(len(batch))
-
-    losses = None
-    if row_losses and readers:
-        constant = np.broadcast_to(part.perfect.mean(axis=0), part.perfect.shape)
-        losses = Losses(by_unit, float(row_losses(part.y[None], constant[None]).mean()))
-    sign = -1 if part.metric.higher_is_better else 1
-    return _Measured(everyone, part.unit_count, sign, sign * exact, sign * resampled, losses)
-
-
 def _score_intervals(
-    measured: _Measured, comparison: Comparison
+    measured: Measured, comparison: Comparison
 ) -> list[tuple[float | None, float | None]]:
     """The ends of each one's interval, stretched where needed to agree with scores and ranks."""
     if measured.units < wild.FEWEST_UNITS:
         return [(None, None)] * len(measured.everyone)
     lows, highs = percentiles(measured.resampled, measured.units)
-    lows = np.minimum(lows, measured.exact)
+    lows = np.minimum(lows.clip(min=measured.perfect), measured.exact)
     highs = np.maximum(highs, measured.exact)
     # Ranks allow for the luck of many comparisons, and score intervals do not. A gap
     # between two intervals would claim a difference that the rank intervals deny.
     groups = len(comparison.trails)
     told_apart = comparison.trails > 0
-    has_interval = np.array([one.read is not None for one in measured.everyone[:groups]], bool)
-    for j, rivals in enumerate(has_interval & ~told_apart):
+    for j, rivals in enumerate(measured.is_resampled[:groups] & ~told_apart):
         lows[j] = highs[:groups].min(where=rivals, initial=lows[j])
     if measured.sign < 0:
         lows, highs = -highs, -lows
     return [
-        (shown(low), shown(high)) if contender.read else (None, None)
-        for contender, low, high in zip(measured.everyone, lows, highs, strict=True)
+        (shown(low), shown(high)) if is_resampled else (None, None)
+        for is_resampled, low, high in zip(measured.is_resampled, lows, highs, strict=True)
     ]
 
 
 def _differences(
-    measured: _Measured, comparison: Comparison, rivals: list[int]
+    measured: Measured, comparison: Comparison, rivals: list[int]
 ) -> dict[str, tuple[Difference, ...]]:
     """Each group against each rival, which is a baseline or the winner."""
     count = len(comparison.trails)
@@ -194,7 +122,7 @@ def _differences(
         paired = measured.resampled[:count] - measured.resampled[k]
         lows, highs = percentiles(paired, measured.units)
         for j, (low, high) in enumerate(zip(lows.tolist(), highs.tolist(), strict=True)):
-            if j == k or groups[j].read is None:
+            if j == k or not measured.is_resampled[j]:
                 continue
             if kind == "winner":
                 least = float(comparison.trails[j, k])
@@ -209,17 +137,17 @@ def _differences(
     return found
 
 
-def _least_behind(measured: _Measured, j: int, k: int) -> float:
+def _least_behind(measured: Measured, j: int, k: int) -> float:
     """The least by which a group trails a baseline even if its wild values were luck, or 0."""
     gap = shown(measured.exact[j]) - shown(measured.exact[k])
-    if measured.losses is None or gap <= 0 or measured.everyone[k].read is None:
+    if measured.losses is None or gap <= 0 or not measured.is_resampled[k]:
         return 0.0
     critical = widened(np.array([NORMAL]), measured.units)
     return gap * float(certain_share(measured.losses, j, np.array([k]), critical)[0])
 
 
 def _as_shown(
-    measured: _Measured, j: int, k: int, low: float, high: float, *, told_apart: bool
+    measured: Measured, j: int, k: int, low: float, high: float, *, told_apart: bool
 ) -> tuple[float, float, float]:
     """A difference and the ends of its interval, rounded and in the metric's own direction."""
     own = shown(measured.exact[j])

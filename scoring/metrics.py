@@ -9,6 +9,7 @@ name that loss too, so that comparisons can see past wild predictions.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -21,6 +22,7 @@ from scoring.weights import Floats as Floats
 Takes = Literal["probabilities", "classes", "values", "text"]
 Values = NDArray[Any]  # These are floats or, for a metric that takes text, strings as objects.
 Formula = Callable[[Floats, Floats, Weights], Floats]
+Losses = Callable[[Floats, Floats], Floats]
 
 EPS = float(np.finfo(np.float64).eps)
 BLOCK = 2**17  # row weights at a time for ROC AUC: few enough to stay in the processor's cache
@@ -36,7 +38,8 @@ class Metric:
     binary_only: bool = False
     from_means: bool = True  # False if the formula needs `w.spelled_out()`, which is slower
     # Each row's loss as (files, rows), never negative, if a lower mean is always a better score.
-    losses: Callable[[Floats, Floats], Floats] | None = None
+    losses: Losses | None = None
+    is_mean_loss: bool = False  # The score is the mean of those losses itself.
     ranks_only: bool = False  # Only the order of the predictions matters, as for ROC AUC.
     of_clusters: bool = False  # Only which rows share a prediction matters, not what it is called.
 
@@ -48,7 +51,13 @@ class Metric:
     def under(self, weights: Weights, y: Floats, predictions: Floats) -> Floats:
         """The score of each of several predictions under each set of weights."""
         assert not isinstance(self.formula, Function), "a part calls these, in worker processes"
-        return self.formula(y[None], predictions, weights)
+        if y.ndim == 1:
+            return self.formula(y[None], predictions, weights)
+        # Several targets are averaged. Yes-or-no targets are the classes of a macro F1.
+        formula = _f1 if self.formula is _f1_macro and y.max() == 1 else self.formula
+        each = [formula(y[None, :, t], predictions[..., t], weights) for t in range(y.shape[1])]
+        average: Floats = np.mean(each, axis=0)
+        return average
 
     def score(self, y: Floats, prediction: Floats) -> float:
         return float(self.under(Equal(len(y)), y, prediction[None])[0, 0])
@@ -77,8 +86,12 @@ def _absolute_errors(y: Floats, p: Floats) -> Floats:
     return np.abs(p - y)
 
 
-def _log_loss(y: Floats, p: Floats, w: Weights) -> Floats:
-    return w.mean(_log_losses(y, p))
+def _mean_of(losses: Losses, y: Floats, p: Floats, w: Weights) -> Floats:
+    return w.mean(losses(y, p))
+
+
+def _mean_loss(name: str, title: str, takes: Takes, losses: Losses) -> Metric:
+    return Metric(name, title, takes, partial(_mean_of, losses), losses=losses, is_mean_loss=True)
 
 
 def _roc_auc(y: Floats, p: Floats, w: Weights) -> Floats:
@@ -98,9 +111,13 @@ def _roc_auc(y: Floats, p: Floats, w: Weights) -> Floats:
         for start in range(0, len(table), step):
             block = table[start : start + step].T.copy()
             running = np.zeros((len(negatives) + 1, block.shape[1]))
-            block.take(negative_units, axis=0).cumsum(axis=0, out=running[1:])
-            beaten = running.take(below, axis=0) + running.take(not_above, axis=0)
+            negative_weights = block.take(negative_units, axis=0)
             weights = block.take(positive_units, axis=0)
+            if w.factors is not None:
+                negative_weights *= w.factors[negatives, None]
+                weights *= w.factors[positives, None]
+            negative_weights.cumsum(axis=0, out=running[1:])
+            beaten = running.take(below, axis=0) + running.take(not_above, axis=0)
             wins = np.einsum("rs,rs->s", weights, beaten) / 2
             pairs = np.einsum("rs->s", weights) * running[-1]
             # With one class there are no pairs, and every order is as good as a coin.
@@ -112,7 +129,7 @@ def _accuracy(y: Floats, p: Floats, w: Weights) -> Floats:
     return w.mean(p == y)
 
 
-def _f1_of_class(k: int, y: Floats, p: Floats, w: Weights) -> tuple[Floats, NDArray[np.bool_]]:
+def _f1_of_class(k: float, y: Floats, p: Floats, w: Weights) -> tuple[Floats, NDArray[np.bool_]]:
     """F1 with class k as positive, and whether k is among the labels or predictions at all."""
     actual = y == k
     predicted = p == k
@@ -127,7 +144,8 @@ def _f1(y: Floats, p: Floats, w: Weights) -> Floats:
 def _f1_macro(y: Floats, p: Floats, w: Weights) -> Floats:
     total = np.zeros((1, 1))
     classes = np.zeros((1, 1))
-    for k in range(int(max(y.max(), p.max())) + 1):
+    highest = int(y.max())
+    for k in (*range(highest + 1), *np.unique(p[p > highest])):
         f1, present = _f1_of_class(k, y, p, w)
         total = total + f1
         classes = classes + present
@@ -140,10 +158,6 @@ def _mse(y: Floats, p: Floats, w: Weights) -> Floats:
 
 def _rmse(y: Floats, p: Floats, w: Weights) -> Floats:
     return np.sqrt(_mse(y, p, w))
-
-
-def _mae(y: Floats, p: Floats, w: Weights) -> Floats:
-    return w.mean(_absolute_errors(y, p))
 
 
 def _r2(y: Floats, p: Floats, w: Weights) -> Floats:
@@ -167,8 +181,8 @@ def _ratio(top: Floats, bottom: Floats, otherwise: float) -> Floats:
 METRICS = {
     metric.name: metric
     for metric in (
-        Metric("log_loss", "log loss", "probabilities", _log_loss, losses=_log_losses),
-        Metric("brier", "Brier score", "probabilities", _mse, losses=_squared_errors),
+        _mean_loss("log_loss", "log loss", "probabilities", _log_losses),
+        _mean_loss("brier", "Brier score", "probabilities", _squared_errors),
         Metric(
             "roc_auc",
             "ROC AUC",
@@ -182,9 +196,9 @@ METRICS = {
         Metric("accuracy", "accuracy", "classes", _accuracy, higher_is_better=True),
         Metric("f1", "F1", "classes", _f1, higher_is_better=True, binary_only=True),
         Metric("f1_macro", "macro F1", "classes", _f1_macro, higher_is_better=True),
-        Metric("mse", "mean squared error", "values", _mse, losses=_squared_errors),
+        _mean_loss("mse", "mean squared error", "values", _squared_errors),
         Metric("rmse", "root mean squared error", "values", _rmse, losses=_squared_errors),
-        Metric("mae", "mean absolute error", "values", _mae, losses=_absolute_errors),
+        _mean_loss("mae", "mean absolute error", "values", _absolute_errors),
         Metric("r2", "R²", "values", _r2, higher_is_better=True, losses=_squared_errors),
     )
 }

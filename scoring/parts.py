@@ -5,11 +5,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring import rounding
-from scoring.metrics import Floats
+from scoring import packing, rounding
+from scoring.custom import calls
+from scoring.metrics import Floats, Metric, Values
 from scoring.refusal import Refusal
 from scoring.task import Labels
-from scoring.weights import Indices
+from scoring.weights import Equal, Indices, Table, Weighted, Weights
 
 Mask = NDArray[np.bool_]
 
@@ -25,6 +26,7 @@ class Part:
         self._index = None if mask is None or mask.all() else np.flatnonzero(mask)
         self.y = self.select(labels.y)
         self.rows = len(self.y)
+        self.row_weights = None if labels.weights is None else self.select(labels.weights)
         # Units are what is split and resampled: clusters if there are any, otherwise rows.
         self.units = np.arange(self.rows)
         if labels.clusters is not None:
@@ -34,14 +36,14 @@ class Part:
             self.units = first.argsort().argsort()[inverse]
         self.unit_count = int(self.units.max(initial=-1)) + 1
 
-    def select(self, values: Floats) -> Floats:
+    def select(self, values: Values) -> Values:
         """This part's rows of a prediction for the whole test set."""
         return values if self._index is None else values.take(self._index, axis=0)
 
     @cached_property
-    def perfect(self) -> Floats:
+    def perfect(self) -> Values:
         """The prediction for these rows that has no error."""
-        if self.task.columns == 1:
+        if self.task.columns == 1 or self.task.has_several_targets:
             return self.y
         one_hot: Floats = np.eye(self.task.columns)[self.y.astype(np.intp)]
         return one_hot
@@ -50,21 +52,63 @@ class Part:
     def tolerance(self) -> Floats:
         """How far rounding may move each number of the perfect prediction."""
         if self.metric.takes == "values":
-            return rounding.tolerance(self.y)
+            return np.apply_along_axis(rounding.tolerance, 0, self.y)
         return np.broadcast_to(rounding.SINGLE, self.perfect.shape)
 
-    def is_perfect(self, values: Floats) -> bool:
+    def is_perfect(self, values: Values) -> bool:
         """Whether a prediction for the whole test set has only rounding error on these rows."""
         return self.scored(values) is self.perfect
 
-    def scored(self, values: Floats) -> Floats:
+    def scored(self, values: Values) -> Values:
         """The rows as they are scored. A prediction with only rounding error counts as perfect."""
         own = self.select(values)
+        if packing.is_text(own):
+            return self.perfect if np.array_equal(own, self.perfect) else own
         return self.perfect if rounding.alike(own, self.perfect, self.tolerance) else own
 
-    def score(self, values: Floats) -> float:
-        """The exact score on this part of a prediction for the whole test set."""
-        return self.metric.score(self.y, self.scored(values))
+    def score(self, values: Values, metric: Metric | None = None) -> float:
+        """The exact score on this part of a prediction for the whole test set.
+
+        `metric` is one of the task's `also`. A custom metric may raise `Failure`.
+        """
+        return self.score_own(self.scored(values), metric)
+
+    def score_own(self, own: Values, metric: Metric | None = None) -> float:
+        """The same, for a prediction of only these rows."""
+        metric = metric or self.metric
+        if metric.takes != self.metric.takes:
+            own = self._likeliest(own)
+        if metric.is_custom:
+            return calls.score(metric, self.task, self.y, own, self.row_weights)
+        return float(metric.under(self._weighted(Equal(self.rows)), self.y, own[None])[0, 0])
+
+    def under(self, weights: Weights, predictions: Floats) -> Floats:
+        """A built-in metric's score of several predictions of these rows, under each set."""
+        return self.metric.under(self._weighted(weights), self.y, predictions)
+
+    def resample(self, draws: Table, own: Values) -> Floats:
+        """A custom metric's score of one prediction of these rows on each resample, or NaN."""
+        return calls.resample(self.metric, self.task, self.y, own, self.row_weights, draws)
+
+    @property
+    def has_losses(self) -> bool:
+        """Whether a lower sum of `losses` is always a better score."""
+        several = self.task.has_several_targets
+        return self.metric.is_mean_loss if several else self.metric.losses is not None
+
+    def losses(self, predictions: Floats) -> Floats:
+        """Each row's loss in several predictions of these rows, as (files, rows)."""
+        assert self.metric.losses is not None
+        if self.task.has_several_targets:
+            flat = self.metric.losses(
+                self.y.reshape(1, -1), predictions.reshape(len(predictions), -1)
+            )
+            losses: Floats = flat.reshape(predictions.shape).mean(axis=2)
+        else:
+            losses = self.metric.losses(self.y[None], predictions)
+        if self.row_weights is not None:
+            losses *= self.row_weights / self.row_weights.mean()
+        return losses
 
     def bundles(self, at_most: int, seed: int) -> Indices:
         """Each row's unit, after dealing the units at random into at most so many bundles.
@@ -75,6 +119,14 @@ class Part:
         if self.unit_count <= at_most:
             return self.units
         return np.random.default_rng(seed).permutation(self.unit_count)[self.units] % at_most
+
+    def _weighted(self, weights: Weights) -> Weights:
+        return weights if self.row_weights is None else Weighted(weights, self.row_weights)
+
+    def _likeliest(self, probabilities: Floats) -> Floats:
+        """The classes that probabilities predict. A tie goes to the earlier, as in scikit-learn."""
+        found = probabilities > 0.5 if len(self.task.classes) == 2 else probabilities.argmax(axis=1)
+        return found.astype(np.float64)
 
 
 def whole(labels: Labels) -> Part:
@@ -115,11 +167,19 @@ def draw_public(labels: Labels, fraction: float, seed: int) -> Mask:
     return public
 
 
+def one_number_a_row(y: Values) -> Floats:
+    """What to sort rows by to put like labels together: a text's place, or the first target."""
+    first = y if y.ndim == 1 else y[:, 0]
+    if packing.is_text(first):
+        return np.unique(first, return_inverse=True)[1].astype(np.float64)
+    return first
+
+
 def _stratified(part: Part, count: int, rng: "np.random.Generator") -> Mask:
     """Line the units up by label, then by size, then by chance, and take them at even steps."""
     sizes = np.bincount(part.units)
-    label = np.bincount(part.units, part.y) / sizes
-    if part.metric.takes == "values":
+    label = np.bincount(part.units, one_number_a_row(part.y)) / sizes
+    if not part.task.classes:
         strata = np.sort(label).searchsorted(label) * STRATA // len(label)
     else:
         strata = np.rint(10 * label).astype(np.intp)  # A mixed cluster lies between its classes.

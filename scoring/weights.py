@@ -21,9 +21,15 @@ class Weights(Protocol):
     def spelled_out(self) -> tuple[Floats, Indices]:
         """The weights as (sets, units) and each row's unit, for a metric that is not a mean."""
 
+    @property
+    def factors(self) -> Floats | None:
+        """What each row's weight must still be multiplied by, after `spelled_out`."""
+
 
 class Equal:
     """One set, in which every row counts once."""
+
+    factors = None
 
     def __init__(self, rows: int) -> None:
         self.rows = rows
@@ -38,6 +44,8 @@ class Equal:
 
 class Table:
     """Any weights, as (sets, units). `units` has the unit of each row."""
+
+    factors = None
 
     def __init__(self, table: Floats, units: Indices) -> None:
         self.table = table
@@ -54,6 +62,8 @@ class Table:
 class LeftOut:
     """One set for each unit, in which all other rows count once: the jackknife."""
 
+    factors = None
+
     def __init__(self, units: Indices) -> None:
         self.units = units
         self.totals = len(units) - np.bincount(units)
@@ -65,6 +75,21 @@ class LeftOut:
 
     def spelled_out(self) -> tuple[Floats, Indices]:
         return 1 - np.eye(len(self.totals)), self.units
+
+
+class Weighted:
+    """Other sets, times the weight that the labels give each row."""
+
+    def __init__(self, sets: Weights, factors: Floats) -> None:
+        self.sets = sets
+        self.factors = factors
+        self.totals = sets.mean(factors[None])
+
+    def mean(self, x: NDArray[Any]) -> Floats:
+        return self.sets.mean(x * self.factors) / self.totals
+
+    def spelled_out(self) -> tuple[Floats, Indices]:
+        return self.sets.spelled_out()
 
 
 def unit_sums(x: NDArray[Any], units: Indices) -> Floats:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, true
 
+from scoring.custom.functions import SCRIPT
 from scoring.refusal import Refusal
 from scoring.task import Labels
 from scoring.wording import counted, listed, quoted
@@ -24,11 +25,11 @@ from server.challenges.challenge import (
 from server.challenges.folders import LABEL_FILES, Folder
 from server.challenges.rules import Rules, check
 from server.course import audit
-from server.course.actors import Actor
+from server.course.actors import Actor, Channel
 from server.course.course import Broken, Course, no_challenge
 from server.people import person
 from server.store.tables import challenges, materials, new_id
-from server.uploads import records
+from server.uploads import records, unscored
 from server.uploads.recounting import keep_old_values
 from server.uploads.rescoring import Rescoring
 
@@ -39,6 +40,7 @@ def create(
     course: Course, actor: Actor, folder: Folder, confirmed: Confirmed = NOTHING_CONFIRMED
 ) -> str:
     actor.require_instructor()
+    _check_script(actor, folder, None)
     if done := _try_creating(course, actor, folder, confirmed):
         return done
     raise Refusal("bad_request", f"A challenge {folder.rules.slug} exists. Choose another slug.")
@@ -56,7 +58,8 @@ def add(
     actor.require_instructor()
     done = None
     while done is None:
-        old = _installed(course, folder)
+        old = _installed(course, actor, folder)
+        _check_script(actor, folder, old)
         if based_on and (old is None or old.revision != based_on):
             raise Refusal("bad_request", "The challenge changed meanwhile. Please try again.")
         if old is None:
@@ -64,7 +67,9 @@ def add(
         else:
             done = _try_updating(course, actor, old, _with_stored_fraction(folder, old), confirmed)
     keep_old_values(course)
-    return done
+    # Adding a folder from the command line is also how an instructor has failures tried again.
+    unscored.score(course, folder.rules.slug, retry=true() if _is_at_the_shell(actor) else None)
+    return done + _count_unscored(course, folder.rules.slug)
 
 
 def edit(
@@ -117,11 +122,35 @@ def remove(course: Course, actor: Actor, slug: str, confirm: str) -> str:
         return audit.log(connection, actor, done, at=course.now())
 
 
-def _installed(course: Course, folder: Folder) -> Challenge | None:
+def _is_at_the_shell(actor: Actor) -> bool:
+    return actor.channel is Channel.COMMAND
+
+
+def _check_script(actor: Actor, folder: Folder, old: Challenge | None) -> None:
+    """Whoever can bring code can run anything on this machine. So this precedes `folder.check`."""
+    stored = old.materials.get(SCRIPT) if old else None
+    if SCRIPT not in folder.files or _is_at_the_shell(actor):
+        return
+    if stored is None or stored.digest != folder.digests[SCRIPT]:
+        raise Refusal("bad_request", f"{SCRIPT} is code, so it comes only with `labboard add`.")
+
+
+def _count_unscored(course: Course, slug: str) -> str:
+    with course.read() as connection:
+        challenge = course.challenge(connection, slug)
+        may_lack = challenge.scores_slowly or challenge.rules.rows
+        count = len(unscored.find(connection, challenge)) if may_lack else 0
+    return (
+        f" {counted(count, 'upload')} could not be scored: the console says why." if count else ""
+    )
+
+
+def _installed(course: Course, actor: Actor, folder: Folder) -> Challenge | None:
     with course.read() as connection:
         try:
             return course.find(connection, folder.rules.slug)
         except Broken as broken:
+            _check_script(actor, folder, None)
             return load(connection, broken.challenge_id, instead=folder)
 
 
@@ -160,6 +189,10 @@ def _try_creating(course: Course, actor: Actor, folder: Folder, confirmed: Confi
         store_split(connection, challenge_id, split)
         what = f"{labels.task.rows:,} rows, {labels.task.metric.title}, {rules.feedback}"
         done = f"Created {rules.slug}: {what}.{_describe_classes(labels)}"
+        if labels.are_pending:
+            done += (
+                " It has no labels yet: uploads are checked and kept, and scored when they come."
+            )
         return audit.log(connection, actor, done, at=course.now(), challenge_id=challenge_id)
 
 
@@ -188,8 +221,9 @@ def _try_updating(
         revise(connection, old, rules=updates.stored_rules(new.rules))
         done = [f"Updated {old.slug}: {updates.describe(old, new)}."]
         corrected = new.labels_digest != old.labels_digest
-        if corrected and uploads:
-            done.append(f"Rescored {counted(uploads, 'upload')}.")
+        if corrected and uploads and not new.labels.are_pending:
+            verb = "Scored" if old.labels.are_pending else "Rescored"
+            done.append(f"{verb} {counted(uploads, 'upload')}.")
         if corrected and old.publications:
             done.append("Publications stay as they were: publish again, a round with --round N.")
         if reopens:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from scoring.parts import Mask
+from scoring.parts import Mask, one_number_a_row
 from scoring.refusal import Refusal
 from scoring.task import Labels
 from scoring.weights import Indices
@@ -132,13 +132,15 @@ def _check_uploads_fit(old: Challenge, new: Challenge, *, rescore: bool) -> None
     now = new.task
     if new.rules.feedback != old.rules.feedback:
         problem = f"feedback must stay {old.rules.feedback!r}. Use a new slug for other feedback"
+    elif new.labels.are_pending and not old.labels.are_pending:
+        problem = "it must keep its labels. `labboard init DIR --from SLUG` writes them out"
     elif now.rows != was.rows:
         problem = f"the labels must keep their {was.rows:,} rows, but these have {now.rows:,}"
     elif was.ids and now.ids and was.ids != now.ids:
         problem = "the labels must keep their ids and order: files without ids go by position"
     elif old.rounds and old.rules.shows_all_rows and not new.rules.shows_all_rows:
         problem = "public_fraction must stay 1: its boards have shown scores on every row"
-    elif new.labels_digest != old.labels_digest and not rescore:
+    elif new.labels_digest != old.labels_digest and not (rescore or old.labels.are_pending):
         problem = (
             "other labels or another metric change their scores. Confirm with --rescore"
             " (in the console, tick Rescore; in the API, send rescore=true)"
@@ -175,6 +177,8 @@ def _are_associated(old: Labels, new: Labels) -> bool:
     """
     if old.task.rows != new.task.rows:
         return False
+    if new.are_pending:
+        return True  # The old ones could still be brought back.
     before = np.unique(_categories(old), return_inverse=True)[1]
     after = np.unique(_categories(new), return_inverse=True)[1]
     counts = np.zeros((before.max() + 1, after.max() + 1))
@@ -185,6 +189,7 @@ def _are_associated(old: Labels, new: Labels) -> bool:
 
 
 def _categories(labels: Labels) -> Indices:
+    y = one_number_a_row(labels.y)
     if labels.task.classes:
-        return labels.y.astype(np.intp)
-    return np.sort(labels.y).searchsorted(labels.y) * BINS // len(labels.y)
+        return y.astype(np.intp)
+    return np.sort(y).searchsorted(y) * BINS // len(y)

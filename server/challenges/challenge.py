@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, true, update
 
-from scoring import parts
-from scoring.metrics import Floats
+from scoring import packing, parts
+from scoring.custom.functions import SCRIPT, Function
+from scoring.metrics import Values
 from scoring.parts import Mask, Part
 from scoring.task import Labels, Task
-from server.challenges.folders import LABEL_FILES, README, Folder, draw_split
-from server.challenges.rules import Rules
+from server.challenges.folders import LABEL_FILES, README, Folder, draw_split, table_room
+from server.challenges.rules import OF_THE_TASK, Rules
 from server.store.tables import challenges, materials, new_id, publications, rounds, splits
 
 RoundExtensions = Mapping[int, float]  # These are a group's, by the position of their round.
@@ -107,10 +108,18 @@ class Challenge:
     @cached_property
     def parts(self) -> dict[Subset, Part]:
         """The rows that each upload has a score on."""
+        if self.labels.are_pending:
+            return {}
         if self.split is None:
             return {Subset.ALL: parts.whole(self.labels)}
         public, private = parts.public_and_private(self.labels, self.split)
         return {Subset.PUBLIC: public, Subset.PRIVATE: private}
+
+    @cached_property
+    def scores_slowly(self) -> bool:
+        """Whether checking or scoring an upload waits for a worker process."""
+        also = self.task.also if self.rules.live else ()
+        return any(metric.is_custom for metric in (self.task.metric, *also))
 
     @property
     def finished(self) -> bool:
@@ -140,7 +149,7 @@ class Challenge:
     @cached_property
     def task_digest(self) -> str:
         """It changes when the same file could be read as other values."""
-        return hashlib.sha256(_describe(self.task)).hexdigest()[:16]
+        return hashlib.sha256(_describe(self.labels)).hexdigest()[:16]
 
     def upcoming(self, now: float) -> bool:
         return self.rules.opens is not None and now < self.rules.opens.timestamp()
@@ -192,8 +201,9 @@ def load(
         labels = before.labels  # Large ones take seconds to read.
         digest = before.labels_digest
     else:
-        files = read_materials(connection, challenge_id, materials.c.path.in_(LABEL_FILES))
-        labels = Folder(rules, files).labels()
+        wanted = materials.c.path.in_([*LABEL_FILES, SCRIPT])
+        files = read_materials(connection, challenge_id, wanted)
+        labels = Folder(rules, files, _sizes(stored)).labels()
         digest = labels_digest(labels)
     is_text = (materials.c.path == README) | materials.c.path.endswith(".ipynb")
     own_rounds = _rounds(connection, challenge_id)
@@ -215,9 +225,17 @@ def load(
 
 def labels_digest(labels: Labels) -> str:
     """It changes exactly when stored scores would. Publications store it, so it must not vary."""
-    digest = hashlib.sha256(_describe(labels.task))
-    for column in (labels.y, labels.ignored):
+    digest = hashlib.sha256(_describe(labels))
+    digest.update(packing.as_bytes(labels.y))
+    for column in (labels.ignored, labels.weights):
         digest.update(b"" if column is None else column.tobytes())
+    metric = labels.task.metric
+    if isinstance(metric.formula, Function):
+        digest.update(
+            repr((metric.name, metric.formula.arguments, metric.higher_is_better)).encode()
+        )
+        # An editor or Git may change a script's line ends, and nothing else.
+        digest.update((metric.formula.source or b"").replace(b"\r\n", b"\n"))
     return digest.hexdigest()
 
 
@@ -228,7 +246,7 @@ def read_materials(
     return dict(connection.execute(query.where(true() if wanted is None else wanted)).all())
 
 
-def read_baselines(connection: Connection, challenge: Challenge) -> dict[str, Floats]:
+def read_baselines(connection: Connection, challenge: Challenge) -> dict[str, Values]:
     files = read_materials(connection, challenge.id, materials.c.path.startswith("baselines/"))
     return Folder(challenge.rules, files).baselines(challenge.task)
 
@@ -273,13 +291,31 @@ def set_stored_bytes(connection: Connection, challenge: Challenge, stored_bytes:
     connection.execute(_UPDATE, {"challenge": challenge.id, "stored_bytes": stored_bytes})
 
 
-def _describe(task: Task) -> bytes:
-    return repr((task.metric.name, task.classes, task.ids)).encode()
+def _describe(labels: Labels) -> bytes:
+    """All that reading a file depends on. Digests of it are stored, so it only ever grows."""
+    task = labels.task
+    metric = task.metric
+    kind = (
+        (metric.takes, metric.ranks_only, metric.of_clusters) if metric.is_custom else metric.name
+    )
+    facts: list[object] = [kind, task.classes, task.ids]
+    if task.has_several_targets:
+        facts.append(task.targets)
+    if metric.ranks_only and not task.takes_any_scores:
+        facts.append("probabilities")
+    if labels.are_pending:
+        facts.append("pending")
+    return repr(tuple(facts)).encode()
 
 
 def _labels_source(rules: Rules, stored: dict[str, Material]) -> tuple[object, ...]:
     """All that reading the labels depends on."""
-    return rules.metric, rules.classes, rules.train_rows, *map(stored.get, LABEL_FILES)
+    files = map(stored.get, (*LABEL_FILES, SCRIPT))
+    return rules.model_dump(include=set(OF_THE_TASK)), table_room(_sizes(stored)), *files
+
+
+def _sizes(stored: dict[str, Material]) -> dict[str, int]:
+    return {path: material.size for path, material in stored.items()}
 
 
 def _split(connection: Connection, challenge_id: str) -> Mask | None:

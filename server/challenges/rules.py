@@ -35,6 +35,11 @@ MAX_ROUNDS = 100
 MAX_ALSO = 5  # A board has room for so many more columns.
 MAX_CHOICES = 10
 MIN_JOIN_CODE = 8  # A shorter one is guessed in seconds.
+# These keys say what is predicted and how it is scored.
+OF_THE_TASK = (
+    *("metric", "metric_args", "takes", "higher_is_better", "metric_title", "also"),
+    *("classes", "id", "target", "rows", "train_rows", "score_seconds", "score_memory_gb"),
+)
 _GIVEN = {"given": True}
 Text = Annotated[str, Field(pattern=r"^[^\x00-\x08\x0b-\x1f\x7f]*$")]
 Count = Annotated[int, Field(ge=1, le=10_000_000)]

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from time import perf_counter
 from typing import Annotated
 
 import typer
@@ -83,12 +84,14 @@ def add(
     ] = False,
 ) -> None:
     """Create a challenge from a folder, or update it."""
-    from server.authoring import copies, installing, updates
+    from server.authoring import copies, installing, trial_report, updates
     from server.challenges import folders
     from server.people import access
 
     folder = folders.read(directory)
     folder.check()  # A bad folder must not leave a new database behind.
+    if folder.metric().is_custom:
+        say("\n".join(trial_report.lines(folder, perf_counter)))
     with opened(create=True) as course:
         confirmed = updates.Confirmed(rescore=rescore, publish_now=publish_now)
         show(installing.add(course, COMMAND, folder, confirmed))

@@ -49,6 +49,7 @@ def publish(
         raise Refusal("bad_request", "Give only one of --final and --interim.")
     with opened() as course:
         challenge = course.current(slug)
+        publishing.check_has_labels(challenge)
         now = course.now()
         asked = final if final or interim else None
         round = rounds.asked_for(challenge, now, final=asked, number=number)
@@ -62,7 +63,10 @@ def publish(
                 f"This is the final board of {slug}, and uploads close. For a round, use --interim."
                 " Publish it?"
             )
-        board = publishing.publish(course, COMMAND, slug, final=round.final, number=number)
+        with progress() as report:
+            board = publishing.publish(
+                course, COMMAND, slug, final=round.final, number=number, progress=report
+            )
         _show_board(board)
         page = f"{access.address(course)}/challenges/{slug}/leaderboard"
         if not board.final and (challenge.rules.live or number):
@@ -182,11 +186,13 @@ def _show_board(board: "Board") -> None:
 
 
 def _report(lines: "list[Line]") -> None:
-    """List each file that needs a look, and fail if one was refused or none was found."""
+    """List each file that needs a look, and fail if one has no score or none was found."""
+    from server.platforms.intake import NO_SCORE
+
     for line in lines:
         if line.detail or line.outcome == "late":
             whose = f" ({line.whose})" if line.whose else ""
             detail = f": {line.detail}" if line.detail else ""
             say(f"{line.outcome}: {line.file}{whose}{detail}")
-    if not lines or any(line.outcome == "refused" for line in lines):
+    if not lines or any(line.outcome == "refused" or NO_SCORE in line.detail for line in lines):
         raise typer.Exit(1)

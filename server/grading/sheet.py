@@ -14,7 +14,7 @@ from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
 from server.people.members import Member, joined, typed
 from server.publications import boards, rounds, snapshots
-from server.uploads import records
+from server.uploads import records, scores
 from server.uploads.upload import Status, Upload
 
 
@@ -41,10 +41,11 @@ def _present(connection: Connection, challenge: Challenge) -> list[Grade]:
     members = memberships.by_group(connection, challenge)
     wanted = records.IS_COUNTED_OR_LATEST
     uploads = {upload.id: upload for upload in records.where(connection, challenge, wanted)}
-    scores = records.scores_where(connection, challenge, challenge.ranked_subset, wanted)
-    ranked = [group.counted_id for group in everyone if group.counted_id and not group.hidden]
+    exact = scores.where(connection, challenge, challenge.ranked_subset, wanted)
+    counted = [group.counted_id or "" for group in everyone if not group.hidden]
+    ranked = [upload_id for upload_id in counted if upload_id in exact]
     higher = challenge.task.metric.higher_is_better
-    order = places([shown(scores[upload_id]) for upload_id in ranked], higher_is_better=higher)
+    order = places([shown(exact[upload_id]) for upload_id in ranked], higher_is_better=higher)
     ranks = {ranked[index]: rank for index, rank in order}
     grades = []
     for group in everyone:
@@ -53,7 +54,7 @@ def _present(connection: Connection, challenge: Challenge) -> list[Grade]:
             codename=group.codename,
             members=memberships.with_typed(group, members[group.id]),
             upload=uploads.get(upload_id),
-            score=scores.get(upload_id),
+            score=exact.get(upload_id),
             rank=ranks.get(upload_id),
         )
         grades.append(grade)
@@ -82,9 +83,9 @@ def _published(
             members[seat.group_id].append(seat.member)
     uploads = records.by_group(connection, challenge, ~records.IS_HELD)
     extended = extensions.by_group(connection, challenge)
-    scores = {}
+    exact = {}
     if publication.labels_digest == challenge.labels_digest:  # One column never mixes two kinds.
-        scores = records.scores_where(connection, challenge, publication.subset)
+        exact = scores.where(connection, challenge, publication.subset)
 
     grades = []
     for group in groups.in_listed_order(groups.of_challenge(connection, challenge)):
@@ -106,7 +107,7 @@ def _published(
         upload = _unranked(challenge, publication, group, uploads[group.id], extended[group.id])
         named = memberships.with_typed(group, members[group.id])
         grades.append(
-            Grade(group.codename, named, upload, scores.get(upload.id) if upload else None)
+            Grade(group.codename, named, upload, exact.get(upload.id) if upload else None)
         )
     return [*grades, Grade(None, joined_since)]
 

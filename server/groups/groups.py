@@ -20,18 +20,22 @@ class Group(NamedTuple):
     claim_digest: str | None = None  # It is of the secret that came with the claim.
     hidden: bool = False
     extension: float | None = None  # This is its own deadline for the final.
-    chosen_id: str | None = None  # It is remembered even while that upload cannot count.
+    chosen_ids: str | None = None  # They are remembered even while those uploads cannot count.
     day: str | None = None
     spent: int = 0  # It made so many uploads on that day.
     # The rest is its standing, which `server.uploads.standing` decides.
     latest_id: str | None = None
     leading_id: str | None = None
     leading_score: float | None = None
-    counted_id: str | None = None
+    counted_id: str | None = None  # Among several choices, this goes by the private rows.
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        return tuple(self.chosen_ids.split()) if self.chosen_ids else ()
 
     @property
     def choice_counts(self) -> bool:
-        return self.chosen_id is not None and self.chosen_id == self.counted_id
+        return self.counted_id in self.chosen
 
 
 COLUMNS = [groups.c[name] for name in Group._fields]

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection, delete, select
 
+from scoring.measuring import Progress
 from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge
 from server.course.actors import Actor
@@ -21,9 +22,9 @@ from server.people.members import Directory, Member, joined
 from server.platforms import intake
 from server.platforms.grouping import Grouping, Known
 from server.platforms.handins import Export, HandIn, open_export, platform_of
-from server.platforms.intake import Line, Progress, Valid
+from server.platforms.intake import Line, Valid
 from server.store import tables
-from server.uploads import records
+from server.uploads import records, scores
 from server.uploads.incoming import Imported, Incoming, stored_name
 from server.uploads.receipts import Receipt
 from server.uploads.submit import submit
@@ -218,8 +219,26 @@ def _submit(
     outcome = intake.outcome(is_new=receipt.new, late=receipt.late)
     revert = "" if backdated else history.reverts.remark(valid, placed, outcome)
     why_late = AFTER_THE_FINAL if outcome == "late" and valid.timing is Timing.UNTIMED else ""
-    details = (placed.remark, revert, why_late, *receipt.notes)
+    details = (
+        placed.remark,
+        revert,
+        why_late,
+        *_failures(course, challenge, receipt),
+        *receipt.notes,
+    )
     return intake.line(handin, receipt.codename, outcome, *details)
+
+
+def _failures(course: Course, challenge: Challenge, receipt: Receipt) -> list[str]:
+    """A receipt is for students, so it does not say why a custom metric failed."""
+    if not challenge.scores_slowly:
+        return []
+    with course.read() as connection:
+        found = scores.failures_where(connection, challenge, tables.uploads.c.id == receipt.id)
+    causes = found.get(receipt.id, {}).items()
+    return sorted(
+        {intake.failure(cause, of_the_check=step == scores.CHECK) for step, cause in causes}
+    )
 
 
 def _placeholders(connection: Connection, challenge: Challenge) -> list[Group]:

@@ -1,9 +1,10 @@
 """Reading a class's hand-ins, and reporting on each. Offline scoring and imports share this."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from scoring.measuring import Progress
 from scoring.read.predictions import Prediction, read_prediction
 from scoring.refusal import Refusal
 from scoring.task import Task
@@ -13,8 +14,8 @@ from server.platforms.grouping import Placement
 from server.platforms.handins import Empty, Export, HandIn, platform_of
 from server.uploads.upload import Timing
 
-Progress = Callable[[str, int, int], None]  # It is told the work, how much is done, and of what.
 OUTCOMES = ("on time", "late", "unchanged", "refused", "missing")
+NO_SCORE = "The metric gave it no score."
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,12 @@ def left_out(
 def line(handin: HandIn, codename: str, outcome: str, *details: str) -> Line:
     detail = " ".join(filter(None, details))
     return Line(handin.path, whose(handin.members), codename, outcome, detail)
+
+
+def failure(cause: object, *, of_the_check: bool) -> str:
+    """A remark on a file that a custom metric failed on."""
+    what = "The check broke, so it was accepted without it." if of_the_check else NO_SCORE
+    return f"{what} {cause}"
 
 
 def outcome(*, is_new: bool, late: bool) -> str:

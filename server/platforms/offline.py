@@ -10,23 +10,27 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from scoring import parts
-from scoring.board import Board, live_entries, with_public_places
-from scoring.judging import Contender, Results, judge
-from scoring.metrics import METRICS, Floats
+from scoring import ladder, parts
+from scoring.board import Board, empty_board, live_entries, with_public_places
+from scoring.custom import calls
+from scoring.custom.definitions import Definition, define
+from scoring.custom.functions import SCRIPT, Failure
+from scoring.judging import judge
+from scoring.measuring import Contender, Progress, baselines_of
+from scoring.metrics import Floats, Values
 from scoring.parts import Part
 from scoring.read.labels import read_labels
 from scoring.read.predictions import read_prediction
 from scoring.refusal import Refusal
 from scoring.task import Task
 from scoring.wording import counted, fold
-from server.challenges import times
+from server.challenges import times, trials
 from server.grading.rows import Grade, grade_rows
 from server.people.members import Member, joined
 from server.platforms import intake
 from server.platforms.grouping import Grouping
 from server.platforms.handins import HandIn, open_export
-from server.platforms.intake import Line, Progress, Valid
+from server.platforms.intake import Line, Valid
 from server.uploads import standing
 from server.uploads.standing import Standing, Terms
 from server.uploads.upload import Status, Upload
@@ -44,7 +48,8 @@ class Setting:
     slug: str = "offline"
     title: str = "Leaderboard"
     zone: tzinfo = UTC
-    baselines: dict[str, Floats] = field(default_factory=dict)
+    baselines: dict[str, Values] = field(default_factory=dict)
+    intervals: bool = True
 
 
 @dataclass(frozen=True)
@@ -76,8 +81,15 @@ def score(
         standings = ledger.standings()
         ranked = [ledger.uploads[one.counted_id] for one in standings.values() if one.counted_id]
         ranked.sort(key=lambda upload: upload.order)
-        contenders = [Contender(upload.group_id, ledger.readers[upload.id]) for upload in ranked]
-        results = _judge(setting, contenders, progress)
+        contenders = [
+            Contender(upload.group_id, ledger.readers[upload.id], score=ledger.scores[upload.id])
+            for upload in ranked
+            if upload.id in ledger.scores
+        ]
+        baselines = baselines_of(setting.ranked, setting.baselines)
+        results = judge(
+            setting.ranked, contenders, baselines, progress, intervals=setting.intervals
+        )
 
     # With no choice to make, the upload that counts is also the one on the live board.
     public_scores = [
@@ -86,11 +98,10 @@ def score(
     leaders = [(codename, score, None) for codename, score in public_scores if score is not None]
     live = live_entries(leaders, higher_is_better=task.metric.higher_is_better)
     round_end = setting.terms.deadline if round else None
-    board = Board(
-        setting.slug,
-        setting.title,
-        task.metric.name,
-        "published",
+    board = replace(
+        empty_board(setting.slug, setting.title, task),
+        state="published",
+        intervals=setting.intervals,
         entries=with_public_places(results.entries, () if round else live),
         baselines=results.baselines,
         rows=setting.ranked.rows,
@@ -127,15 +138,23 @@ class _Ledger:
         self.seen: dict[tuple[str, str, float | None], str] = {}
         # These are by the upload's id.
         self.uploads: dict[str, Upload] = {}
-        self.readers: dict[str, Callable[[], Floats]] = {}
+        self.readers: dict[str, Callable[[], Values]] = {}
         self.scores: dict[str, float] = {}
         self.public_scores: dict[str, float] = {}
+        self.evidence: dict[str, Floats] = {}  # Only the Ladder with a custom metric needs it.
 
     def take(self, valid: Valid, now: float) -> Line:
         handin = valid.handin
         mark = (handin.path, valid.digest, handin.at)
         if mark in self.seen:  # A later export has the earlier hand-ins again.
             return intake.line(handin, self.seen[mark], "unchanged")
+        failures = []
+        try:
+            calls.check(self.setting.ranked.task, valid.prediction.values)
+        except Refusal as refusal:
+            return intake.line(handin, "", "refused", refusal.message)
+        except Failure as failure:
+            failures.append(intake.failure(failure, of_the_check=True))
         placed = self.grouping.place(handin, valid.digest)
         self.seen[mark] = placed.codename
         self.senders += handin.members
@@ -156,8 +175,9 @@ class _Ledger:
         )
         if earlier is None:
             self._keep(group, upload, valid)
+            failures += self._score(upload, valid.prediction.values)
         outcome = intake.outcome(is_new=earlier is None, late=upload.status is Status.LATE)
-        remarks = (placed.remark, self.reverts.remark(valid, placed, outcome))
+        remarks = (placed.remark, self.reverts.remark(valid, placed, outcome), *failures)
         return intake.line(handin, placed.codename, outcome, *remarks, *valid.prediction.notes)
 
     def standings(self) -> dict[str, Standing]:
@@ -177,7 +197,7 @@ class _Ledger:
                 codename=codename,
                 members=self.groups[codename].members,
                 upload=self.uploads[upload_id],
-                score=self.scores[upload_id],
+                score=self.scores.get(upload_id),
                 rank=ranks.get(codename),
             )
             grades.append(grade)
@@ -193,47 +213,64 @@ class _Ledger:
         read_again = partial(_read_handin, valid.handin, ranked.task)
         self.uploads[upload.id] = upload
         self.readers[upload.id] = values.view if self.keep_values else read_again
-        self.scores[upload.id] = ranked.score(values)
-        if public := self.setting.terms.public:
-            self.public_scores[upload.id] = public.score(values)
+
+    def _score(self, upload: Upload, values: Values) -> list[str]:
+        """Returns a remark on each failure of the metric."""
+        terms = self.setting.terms
+        failures = set()
+        for part, scores in (self.setting.ranked, self.scores), (terms.public, self.public_scores):
+            try:
+                if part:
+                    scores[upload.id] = part.score(values)
+            except Failure as failure:
+                failures.add(intake.failure(failure, of_the_check=False))
+        if (
+            terms.ladder
+            and terms.public
+            and terms.public.metric.is_custom
+            and upload.id in self.public_scores
+        ):
+            score = self.public_scores[upload.id]
+            self.evidence[upload.id] = ladder.evidence(terms.public, values, score)
+        return sorted(failures)
 
     def _read(self, upload_id: str) -> Floats:
+        if upload_id in self.evidence:
+            return self.evidence[upload_id]
         return self.readers[upload_id]()
 
 
-def _read_handin(handin: HandIn, task: Task) -> Floats:
+def _read_handin(handin: HandIn, task: Task) -> Values:
     return read_prediction(handin.read(), handin.filename, task).values
 
 
-def _judge(setting: Setting, contenders: list[Contender], progress: Progress | None) -> Results:
-    baselines = [Contender(name, values.view) for name, values in setting.baselines.items()]
-    judged = 0
-
-    def advance(more: int) -> None:
-        nonlocal judged
-        judged += more
-        if progress:
-            progress("Resampling", judged, len(contenders) + len(baselines))
-
-    return judge(setting.ranked, contenders, baselines, advance)
-
-
 def _setting(y_test: Path, metric: str | None, round: int | None) -> Setting:
-    if metric is not None and metric not in METRICS:
-        raise Refusal("bad_request", f"Expected a metric of {', '.join(METRICS)}, not {metric!r}.")
     if not y_test.is_dir():
         if round:
             raise Refusal("bad_request", "--round needs a challenge folder that has `rounds`.")
-        labels = read_labels(y_test.read_bytes(), y_test.name, METRICS[metric or "log_loss"])
+        if metric and metric.startswith(SCRIPT):
+            raise Refusal(
+                "bad_request", f"For {SCRIPT}, give its challenge folder, not the labels."
+            )
+        labels = read_labels(
+            y_test.read_bytes(), y_test.name, define(Definition(metric or "log_loss"))
+        )
+        if labels.task.metric.is_custom:
+            trials.try_metrics(labels, [parts.whole(labels)], {})
         return Setting(parts.whole(labels))
 
     # Only a folder pays for importing pydantic.
     from server.challenges import folders
 
     folder = folders.read(y_test, sections=("baselines",))
-    rules = folder.rules.model_copy(update={"metric": metric or folder.rules.metric})
-    folder = folders.Folder(rules, folder.files)
+    if metric not in (None, folder.rules.metric):
+        of_the_metric = ("metric_args", "takes", "higher_is_better", "metric_title", "also")
+        other = dict.fromkeys(of_the_metric) | {"metric": metric}
+        folder = replace(folder, rules=folder.rules.model_copy(update=other))
+    rules = folder.rules
     labels = folder.labels()
+    if labels.are_pending:
+        raise Refusal("bad_request", f"{y_test} has no labels yet, so nothing can be scored.")
     deadline = rules.deadline
     if round:
         known = rules.rounds or ()
@@ -247,8 +284,16 @@ def _setting(y_test: Path, metric: str | None, round: int | None) -> Setting:
         has_rounds=bool(rules.rounds),
     )
     baselines = folder.baselines(labels.task)
+    trials.try_metrics(labels, folder.final_parts(labels), baselines)
     setting = Setting(
-        parts.whole(labels), terms, "all", rules.slug, rules.title, rules.zone, baselines
+        parts.whole(labels),
+        terms,
+        "all",
+        rules.slug,
+        rules.title,
+        rules.zone,
+        baselines,
+        rules.intervals,
     )
     split = folder.final_split(labels)
     if split is None:

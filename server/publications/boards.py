@@ -1,15 +1,17 @@
 """The boards that the public sees: the live one, and those that were published."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 from sqlalchemy import BigInteger, Connection, cast, func, select
 
-from scoring.board import Baseline, Board, DayBest, live_entries, shown
+from scoring.board import Board, DayBest, empty_board, live_entries, shown
 from scoring.refusal import Refusal
 from server.challenges import times
-from server.challenges.challenge import Challenge, Publication, Subset, read_baselines
-from server.store.tables import groups, publications, uploads
+from server.challenges.challenge import Challenge, Publication, Subset
+from server.publications import baselines
+from server.store.tables import groups, publications, scores, uploads
 from server.uploads.upload import Status
 
 _BOARD = TypeAdapter(Board)
@@ -65,32 +67,44 @@ def stored(connection: Connection, challenge: Challenge, publication: Publicatio
 
 def live(connection: Connection, challenge: Challenge) -> Board:
     """A sealed challenge has a board with nobody on it."""
-    rules = challenge.rules
+    sealed = empty_board(challenge.slug, challenge.rules.title, challenge.task)
     public = challenge.public
-    if public is None or not rules.live:
-        return Board(challenge.slug, rules.title, rules.metric, "sealed")
-    higher = public.metric.higher_is_better
+    if public is None or not challenge.rules.live:
+        return sealed
     leaders = connection.execute(
         select(groups.c.codename, groups.c.leading_score, uploads.c.estimate)
         .join(uploads, uploads.c.id == groups.c.leading_id)
         .where(groups.c.challenge_id == challenge.id, ~groups.c.hidden)
         .order_by(uploads.c.at, uploads.c.id)
     ).all()
-    baselines = [
-        Baseline(name, shown(public.score(values)))
-        for name, values in read_baselines(connection, challenge).items()
-    ]
-    return Board(
-        challenge.slug,
-        rules.title,
-        rules.metric,
-        "live",
-        entries=live_entries(leaders, higher_is_better=higher),
-        baselines=tuple(sorted(baselines, key=lambda baseline: baseline.score, reverse=higher)),
+    also = _further_scores(connection, challenge)
+    return replace(
+        sealed,
+        state="live",
+        entries=live_entries(leaders, higher_is_better=sealed.higher_is_better, also=also),
+        baselines=tuple(baselines.scored(connection, challenge, Subset.PUBLIC)),
         rows=public.rows,
         scored_on="public",
         progress=_progress(connection, challenge),
     )
+
+
+def _further_scores(connection: Connection, challenge: Challenge) -> dict[str, dict[str, float]]:
+    """Those of each group's leading upload, by codename."""
+    names = [metric.name for metric in challenge.task.also]
+    if not names:
+        return {}
+    query = (
+        select(groups.c.codename, scores.c.metric, scores.c.value)
+        .join(scores, scores.c.upload_id == groups.c.leading_id)
+        .where(groups.c.challenge_id == challenge.id, scores.c.metric.in_(names))
+        .where(scores.c.subset == Subset.PUBLIC.value)
+        .order_by(scores.c.metric)
+    )
+    found: dict[str, dict[str, float]] = {}
+    for codename, metric, value in connection.execute(query):
+        found.setdefault(codename, {})[metric] = shown(value)
+    return found
 
 
 def _progress(connection: Connection, challenge: Challenge) -> tuple[DayBest, ...]:

@@ -7,13 +7,13 @@ from enum import StrEnum
 from sqlalchemy import Connection
 
 from scoring.board import shown
-from server.challenges.challenge import Challenge, Publication, read_baselines
+from server.challenges.challenge import Challenge, Publication
 from server.groups import groups, memberships
 from server.groups.groups import Group
-from server.publications import boards, rounds, snapshots
+from server.publications import baselines, boards, rounds, snapshots
 from server.publications.rounds import Ranked
 from server.publications.snapshots import Counted
-from server.uploads import records
+from server.uploads import records, scores
 
 
 class Cause(StrEnum):
@@ -53,14 +53,14 @@ def find(
         return []
     own = [records.of_group(only)] if only else []
     present = rounds.ranked(connection, challenge, publication.round, now, only)
+    exact = scores.where(connection, challenge, publication.subset, *own)
+    present = [one for one in present if one.upload.id in exact]
     by_group = {one.group.id: one for one in present}
     published = snapshots.by_present_group(connection, challenge, publication, *own)
-    was_published = snapshots.is_in(challenge, publication)
-    scores = records.scores_where(connection, challenge, publication.subset, was_published, *own)
     found = []
     for group in [only] if only else groups.of_challenge(connection, challenge):
         extended = publication.round.final and rounds.is_extended(group, now)
-        if cause := _cause(published[group.id], by_group.get(group.id), scores, extended=extended):
+        if cause := _cause(published[group.id], by_group.get(group.id), exact, extended=extended):
             found.append(Outdated(cause, group.codename))
     if only is None:
         known = {row.codename for own_rows in published.values() for row in own_rows}
@@ -80,7 +80,7 @@ def _can_be_repeated(challenge: Challenge, publication: Publication) -> bool:
 
 
 def _cause(
-    rows: list[Counted], present: Ranked | None, scores: dict[str, float], *, extended: bool
+    rows: list[Counted], present: Ranked | None, exact: dict[str, float], *, extended: bool
 ) -> Cause | None:
     if not rows:
         return Cause.MISSING if present else None
@@ -93,7 +93,7 @@ def _cause(
         return Cause.REPLACED
     if row.codename != present.group.codename:
         return Cause.RENAMED
-    return Cause.RESCORED if shown(scores[row.upload_id]) != shown(row.score) else None
+    return Cause.RESCORED if shown(exact[row.upload_id]) != shown(row.score) else None
 
 
 def _beyond_the_groups(
@@ -102,11 +102,11 @@ def _beyond_the_groups(
     board = boards.stored(connection, challenge, publication)
     gone = [entry.codename for entry in board.entries if entry.codename not in known]
     found = [Outdated(Cause.REMOVED, codename) for codename in gone]
-    part = challenge.parts[publication.subset]
-    baselines = read_baselines(connection, challenge)
-    same = len(baselines) == len(board.baselines) and all(
-        one.name in baselines
-        and math.isclose(part.score(baselines[one.name]), one.score, rel_tol=1e-4)
+    now = {
+        one.name: one.score for one in baselines.scored(connection, challenge, publication.subset)
+    }
+    same = len(now) == len(board.baselines) and all(
+        math.isclose(now.get(one.name, math.nan), one.score, rel_tol=2e-4)
         for one in board.baselines
     )
     return found if same else [*found, Outdated(Cause.BASELINES)]

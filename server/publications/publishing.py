@@ -15,6 +15,7 @@ from dataclasses import asdict
 from sqlalchemy import Connection, delete, insert, or_
 
 from scoring.board import Board
+from scoring.measuring import Progress
 from scoring.refusal import Refusal
 from scoring.wording import counted
 from server.challenges import lifecycle
@@ -34,7 +35,7 @@ from server.publications import rounds, snapshots
 from server.publications.snapshots import Snapshot
 from server.store import tables
 from server.store.tables import new_id, publications
-from server.uploads import records
+from server.uploads import records, unscored
 from server.uploads.recounting import recount
 from server.uploads.rescoring import Rescoring
 from server.uploads.upload import Status, Timing
@@ -49,22 +50,35 @@ def preview(course: Course, actor: Actor, slug: str, *, final: bool | None = Non
     now = course.now()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
+        check_has_labels(challenge)
         round = rounds.asked_for(challenge, now, final=final)
         return snapshots.take(connection, challenge, round, now).board
 
 
 def publish(
-    course: Course, actor: Actor, slug: str, *, final: bool | None = None, number: int | None = None
+    course: Course,
+    actor: Actor,
+    slug: str,
+    *,
+    final: bool | None = None,
+    number: int | None = None,
+    progress: Progress | None = None,
 ) -> Board:
     """`final` and `number` say what to publish, as for `rounds.asked_for`."""
     actor.require_instructor()
+    check_has_labels(course.current(slug))
+    # A failure may have been due to the machine's load, and would now cost a group its place.
+    unscored.score(course, slug, retry=records.IS_COUNTED_OR_LATEST)
     pause = float(FIRST_PAUSE_SECONDS)
     for _ in range(MAX_TRIES):
         challenge = course.current(slug)
         now = course.now()
         round = rounds.asked_for(challenge, now, final=final, number=number)
         final = round.final  # A round does not become the final because a deadline passes.
-        if board := _try_publishing(course, actor, challenge, round, now=now, pause=pause):
+        board = _try_publishing(
+            course, actor, challenge, round, now=now, pause=pause, progress=progress
+        )
+        if board:
             return board
         pause = max(pause, 2 * (course.now() - now))
     raise Refusal(
@@ -85,6 +99,7 @@ def publish_due(course: Course) -> None:
         now = course.now()
         if round := rounds.due(challenge, now):
             try:
+                unscored.score(course, challenge.slug, retry=records.IS_COUNTED_OR_LATEST)
                 _try_publishing(course, actors.SITE, challenge, round, now=now, pause=0)
             except Exception as error:
                 error.add_note(f"This was at a deadline of {challenge.slug}.")
@@ -163,8 +178,24 @@ def what_follows(challenge: Challenge, now: float, command: str = "labboard") ->
     return "Uploads go on."
 
 
+def check_has_labels(challenge: Challenge) -> None:
+    if challenge.labels.are_pending:
+        raise Refusal(
+            "bad_request",
+            f"{challenge.slug} has no labels yet, so nothing is scored. Put y_test in its folder"
+            " and add that again, or send the labels in the console.",
+        )
+
+
 def _try_publishing(
-    course: Course, actor: Actor, challenge: Challenge, round: Round, *, now: float, pause: float
+    course: Course,
+    actor: Actor,
+    challenge: Challenge,
+    round: Round,
+    *,
+    now: float,
+    pause: float,
+    progress: Progress | None = None,
 ) -> Board | None:
     """Publish what had arrived by `now`. None if a change got in the way."""
     closes = ends_uploads(challenge, round, now)
@@ -180,7 +211,7 @@ def _try_publishing(
     with course.read() as connection:
         if not is_current(connection, challenge):
             return None
-        snapshot = snapshots.take(connection, challenge, round, now)
+        snapshot = snapshots.take(connection, challenge, round, now, progress)
 
     with course.change(actor, challenge.slug) as change:
         connection = change.connection
@@ -202,14 +233,15 @@ def _try_publishing(
             set_closing(connection, challenge, None, None)
         again = any(one.round == round and not round.final for one in challenge.publications)
         change.log(describe(snapshot.board) + (" It replaces that round's board." if again else ""))
+    if after is not challenge:
+        unscored.score(course, challenge.slug)
     return snapshot.board
 
 
 def _still_holds(change: Change, snapshot: Snapshot, round: Round, now: float) -> bool:
     """A choice that a group was told counts, or an extension that was given, must be on it."""
     present = rounds.ranked(change.connection, change.challenge, round, now)
-    judged = [counted.upload_id for counted in snapshot.counted]
-    return [one.upload.id for one in present] == judged
+    return [one.upload.id for one in present] == snapshot.judged
 
 
 def _counts_after(change: Change, end: float) -> bool:

@@ -15,7 +15,7 @@ from server.course.course import Course
 from server.groups import keys
 from server.groups.groups import Group
 from server.publications import boards, snapshots
-from server.uploads import records
+from server.uploads import records, scores
 from server.uploads.recounting import is_over
 
 
@@ -29,6 +29,8 @@ class Attempt(BaseModel):
 class Report(BaseModel):
     upload: str  # This is the id of the upload that it describes.
     metric: str
+    metric_title: str
+    higher_is_better: bool
     groups: int
     entry: Entry
     differences: list[Difference]
@@ -61,14 +63,16 @@ def report(course: Course, actor: Actor, slug: str) -> Report:
         counted = rows[-1]  # After a merge there may be several, and this is the latest upload's.
         board = boards.published(connection, challenge, final.number)
         values = None
-        scores = {}
+        exact = {}
         # After a correction, the stored scores tell of labels that are not published yet.
         if final.labels_digest == challenge.labels_digest and final.subset in challenge.parts:
             values = records.read_values(connection, challenge, counted.upload_id)
-            scores = records.scores_where(connection, challenge, challenge.ranked_subset, own)
+            exact = scores.where(connection, challenge, challenge.ranked_subset, own)
     return Report(
         upload=counted.upload_id,
         metric=board.metric,
+        metric_title=board.metric_title,
+        higher_is_better=board.higher_is_better,
         groups=len(board.entries),
         entry=next(entry for entry in board.entries if entry.codename == counted.codename),
         differences=list(counted.differences),
@@ -77,10 +81,10 @@ def report(course: Course, actor: Actor, slug: str) -> Report:
             Attempt(
                 received_at=times.local(upload.at, challenge.rules.zone),
                 public=upload.feedback,
-                private=shown(scores[upload.id]),
+                private=shown(exact[upload.id]),
                 counted=upload.id == counted.upload_id,
             )
             for upload in uploads
-            if upload.id in scores and upload.feedback is not None and upload.at <= final.at
+            if upload.id in exact and upload.feedback is not None and upload.at <= final.at
         ],
     )

@@ -77,6 +77,8 @@ def due(challenge: Challenge, now: float) -> Round | None:
     """The round that the site publishes by itself. One that was withdrawn is not due again."""
     if not challenge.rules.publish_at_deadline or challenge.state is not State.OPEN:
         return None
+    if challenge.labels.are_pending:
+        return None
     on_record = {round.deadline for round in challenge.rounds}
     for deadline in _unpublished(challenge, now - GRACE_SECONDS):
         if deadline not in on_record:

@@ -2,21 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from scoring.board import Board, with_public_places
-from scoring.judging import Contender, Difference, judge
-from scoring.metrics import Floats
+from scoring.custom.functions import Failure
+from scoring.judging import Difference, judge
+from scoring.measuring import Contender, Progress, baselines_of
+from scoring.metrics import Values
+from scoring.parts import Part
 from scoring.refusal import Refusal
 from server.challenges import times
 from server.challenges.challenge import Challenge, Publication, Round, Subset, read_baselines
 from server.publications import boards, rounds
 from server.store import tables
 from server.store.tables import memberships, published_members, published_uploads
-from server.uploads import records
+from server.uploads import records, scores
 from server.uploads.upload import Upload
 
 
@@ -38,25 +42,39 @@ class Snapshot:
     subset: Subset
     counted: list[Counted]
     members: dict[str, str]  # This has the id of each person's group, by the person's id.
+    judged: list[str]  # These are the ids of the uploads that were due, with a score or without.
 
 
-def take(connection: Connection, challenge: Challenge, round: Round, now: float) -> Snapshot:
-    """Judge each group's upload for a round. This long part of publishing only reads."""
+def take(
+    connection: Connection,
+    challenge: Challenge,
+    round: Round,
+    now: float,
+    progress: Progress | None = None,
+) -> Snapshot:
+    """Judge each group's upload for a round. This long part of publishing only reads.
+
+    A group whose upload has no score is left off, which staff are told.
+    """
     subset = challenge.ranked_subset if round.final else challenge.round_subset
     part = (challenge if round.final else challenge.ready_for_a_round()).parts[subset]
-    ranked = rounds.ranked(connection, challenge, round, now)
-    scores = records.scores_where(connection, challenge, subset)
-    contenders = []
-    for group, upload in ranked:
-        read = _reader(connection, challenge, upload)
-        if upload.id not in scores:  # No upload has a public score before the first round.
-            if read is None:
-                raise Refusal("unreadable_file", f"{group.codename}'s file: {records.unreadable()}")
-            scores[upload.id] = part.score(read())
-        contenders.append(Contender(group.codename or "", read, upload.estimate, scores[upload.id]))
-    baselines = read_baselines(connection, challenge)
-    references = [Contender(name, values.view) for name, values in baselines.items()]
-    results = judge(part, contenders, references)
+    due = rounds.ranked(connection, challenge, round, now)
+    if subset in challenge.parts:
+        exact = scores.where(connection, challenge, subset)
+    else:
+        exact = _first_public_scores(connection, challenge, part, due)
+    ranked = [one for one in due if one.upload.id in exact]
+    contenders = [
+        Contender(
+            name=group.codename or "",
+            read=_reader(connection, challenge, upload),
+            estimate=upload.estimate,
+            score=exact[upload.id],
+        )
+        for group, upload in ranked
+    ]
+    references = baselines_of(part, read_baselines(connection, challenge))
+    results = judge(part, contenders, references, progress, intervals=challenge.rules.intervals)
 
     zone = challenge.rules.zone
     live = boards.live(connection, challenge)
@@ -72,6 +90,7 @@ def take(connection: Connection, challenge: Challenge, round: Round, now: float)
         uploads_until=None if round.final else times.local(round.deadline, zone).isoformat(),
         published_at=times.local(now, zone).isoformat(),
         optimism=results.optimism,
+        intervals=challenge.rules.intervals,
         progress=live.progress if round.final else (),
     )
     counted = [
@@ -80,14 +99,14 @@ def take(connection: Connection, challenge: Challenge, round: Round, now: float)
             group_id=group.id,
             codename=group.codename or "",
             typed_members=group.typed_members,
-            score=scores[upload.id],
+            score=exact[upload.id],
             differences=results.differences[group.codename or ""],
         )
         for group, upload in ranked
     ]
     placed = select(memberships.c.person_id, memberships.c.group_id)
     members = connection.execute(placed.filter_by(challenge_id=challenge.id, disputed=False))
-    return Snapshot(board, subset, counted, dict(members.all()))
+    return Snapshot(board, subset, counted, dict(members.all()), [one.upload.id for one in due])
 
 
 def store(
@@ -113,12 +132,6 @@ def store(
     if snapshot.members:
         rows = [key | {"person_id": p, "group_id": g} for p, g in snapshot.members.items()]
         connection.execute(insert(published_members), rows)
-
-
-def is_in(challenge: Challenge, publication: Publication) -> ColumnElement[bool]:
-    """A condition for `records.where`: the upload is on this publication's board."""
-    key = {"challenge_id": challenge.id, "number": publication.number}
-    return tables.uploads.c.id.in_(select(published_uploads.c.upload_id).filter_by(**key))
 
 
 def by_present_group(
@@ -162,16 +175,31 @@ def groups_of_people(
     return dict(rows.all())
 
 
+def _first_public_scores(
+    connection: Connection, challenge: Challenge, part: Part, due: list[rounds.Ranked]
+) -> dict[str, float]:
+    """No upload has a public score before the first round."""
+    exact = {}
+    for group, upload in due:
+        values = records.read_values(connection, challenge, upload.id)
+        if values is None and upload.read_for is None:
+            raise Refusal("unreadable_file", f"{group.codename}'s file: {records.unreadable()}")
+        if values is not None:
+            with suppress(Failure):
+                exact[upload.id] = part.score(values)
+    return exact
+
+
 def _reader(
     connection: Connection, challenge: Challenge, upload: Upload
-) -> Callable[[], Floats] | None:
+) -> Callable[[], Values] | None:
     """None for an old upload that can no longer be read, which goes by its stored score."""
     if upload.read_for is None and not records.read_old_upload(connection, challenge, upload.id):
         return None
     return partial(_values, connection, challenge, upload)
 
 
-def _values(connection: Connection, challenge: Challenge, upload: Upload) -> Floats:
+def _values(connection: Connection, challenge: Challenge, upload: Upload) -> Values:
     values = records.read_values(connection, challenge, upload.id)
     assert values is not None, "a rescore reads every upload that can count"
     return values

@@ -137,7 +137,7 @@ groups = Table(
     Column("claim_digest", Text),
     Column("hidden", Boolean, nullable=False),
     Column("extension", Double),
-    Column("chosen_id", Text),
+    Column("chosen_ids", Text),  # They have spaces between them.
     Column("day", Text),
     Column("spent", Integer, nullable=False),
     # These cache its standing, so that neither an upload nor a board reads all of its uploads.
@@ -234,6 +234,23 @@ scores = Table(
     Column("subset", Text, primary_key=True),
     Column("value", Double, nullable=False),
     sqlite_with_rowid=False,
+)
+
+# A custom metric gave no score on a subset, or its check broke. The message may quote labels.
+failures = Table(
+    "failures",
+    metadata,
+    _owner("upload_id", "uploads.id", primary_key=True),
+    Column("step", Text, primary_key=True),
+    Column("message", Text, nullable=False),
+)
+
+# With a custom metric, the Ladder compares these numbers in place of the uploads' values.
+ladder_evidence = Table(
+    "ladder_evidence",
+    metadata,
+    _owner("upload_id", "uploads.id", primary_key=True),
+    Column("data", LargeBinary, nullable=False),
 )
 
 imported = Table(

@@ -12,11 +12,12 @@ from server.groups import groups, keys, memberships
 from server.groups.groups import Group
 from server.store import tables
 from server.store.tables import new_id, uploads
-from server.uploads import admission, receipts, records, standing
+from server.uploads import admission, receipts, records, scores, standing
 from server.uploads.admission import Sender
-from server.uploads.incoming import Incoming, Remarks, Scored, stored_name
+from server.uploads.incoming import Incoming, Read, Remarks, stored_name
 from server.uploads.receipts import Receipt, Taken
 from server.uploads.recounting import recount, terms_of
+from server.uploads.scores import Scores
 from server.uploads.standing import Standing
 from server.uploads.upload import Status, Timing, Upload
 
@@ -35,7 +36,8 @@ class Arrival:
     challenge: Challenge
     incoming: Incoming
     said: Remarks
-    scored: Scored
+    read: Read
+    scores: Scores
     sender: Sender
     now: float
 
@@ -86,7 +88,7 @@ class Arrival:
         if in_turn:
             result, new = self.decide(group, new)
             changes |= result._asdict()
-        records.add(connection, challenge, new, self.incoming.data, self.scored)
+        self.store(new)
         if new.improved:
             touch_board(connection, challenge, stored_bytes=self.stored_bytes)
         else:
@@ -98,19 +100,24 @@ class Arrival:
             new = records.find(connection, challenge, new.id)
         return self.receipt(group, new, key, is_new=True)
 
+    def store(self, upload: Upload) -> None:
+        records.add(self.connection, upload, self.incoming.data, self.read)
+        scores.add(self.connection, self.challenge, {upload.id: self.scores})
+
     def decide(self, group: Group, new: Upload) -> tuple[Standing, Upload]:
         """The standing after a new latest upload, which needs none of the earlier ones."""
 
-        def read_values(upload_id: str) -> Floats | None:
-            if upload_id == new.id:
-                return self.scored.values
-            return records.read_values(self.connection, self.challenge, upload_id)
+        def read(upload_id: str) -> Floats | None:
+            if upload_id != new.id:
+                return records.read_for_the_ladder(self.connection, self.challenge, upload_id)
+            is_custom = self.challenge.task.metric.is_custom
+            return self.scores.evidence if is_custom else self.read.values
 
-        scores = self.scored.scores
-        public_scores = {new.id: scores[Subset.PUBLIC]} if Subset.PUBLIC in scores else {}
+        public = self.scores.by_subset.get(Subset.PUBLIC)
+        public_scores = {} if public is None else {new.id: public}
         before = Standing(group.latest_id, group.leading_id, group.leading_score, group.counted_id)
         terms = terms_of(self.challenge, group)
-        result, [decided] = standing.decide([new], terms, public_scores, read_values, before=before)
+        result, [decided] = standing.decide([new], terms, public_scores, read, before=before)
         return result, decided
 
     def with_fair_guess(self, group: Group, new: Upload) -> Upload:
@@ -180,7 +187,7 @@ class Arrival:
             records.remove(connection, own[-1])
             stored_bytes -= own[-1].size
         upload = self.with_fair_guess(group, new)._replace(status=Status.HELD)
-        records.add(connection, self.challenge, upload, self.incoming.data, self.scored)
+        self.store(upload)
         set_stored_bytes(connection, self.challenge, stored_bytes)
         return receipts.HELD
 
@@ -199,7 +206,7 @@ class Arrival:
         return group._replace(**changes)
 
     def receipt(self, group: Group, upload: Upload, key: str | None, *, is_new: bool) -> Receipt:
-        notes = self.scored.notes
+        notes = self.read.notes
         if self.said.estimate not in (None, upload.estimate):
             notes += (receipts.GUESS_IS_FIXED,)
         return receipts.receipt(
@@ -223,11 +230,11 @@ class Arrival:
             at=incoming.at,
             timing=timing,
             status=terms_of(self.challenge, group).status(incoming.at, timing),
-            digest=self.scored.digest,
+            digest=self.read.digest,
             filename=stored_name(incoming.filename),
             size=len(incoming.data),
             address=self.address,
-            values_digest=self.scored.values_digest,
+            values_digest=self.read.values_digest,
             read_for=self.challenge.task_digest,
             estimate=self.said.estimate,
             note=self.said.note or "",

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import update
 
 from scoring.refusal import Refusal
+from scoring.wording import counted
 from server.challenges import times
 from server.challenges.challenge import Challenge, is_closing
 from server.course.actors import Actor
@@ -15,8 +16,9 @@ from server.groups.changes import delete_groups
 from server.groups.groups import Group
 from server.people.members import typed
 from server.store import tables
-from server.uploads import records
-from server.uploads.recounting import is_over, recount, score_if_unscored
+from server.uploads import records, unscored
+from server.uploads.recounting import is_over, private_scores, read_if_unfit, recount, terms_of
+from server.uploads.standing import best_choice
 from server.uploads.upload import Status
 
 # Each names the statuses that it changes. The recount that follows tells on time from late.
@@ -30,8 +32,9 @@ RESTORE: Transition = {Status.EXCLUDED: Status.ON_TIME, Status.REJECTED: Status.
 ACCEPT: Transition = {Status.HELD: Status.ON_TIME, Status.REJECTED: Status.EXCLUDED}
 
 
-def choose(course: Course, actor: Actor, slug: str, upload_id: str | None) -> None:
-    """A group picks the upload for the final ranking. None goes back to its best public one."""
+def choose(course: Course, actor: Actor, slug: str, upload_ids: Sequence[str]) -> None:
+    """A group picks its uploads for the final ranking. With none, its best public one counts."""
+    chosen = tuple(dict.fromkeys(filter(None, upload_ids)))
     with course.write() as connection:
         challenge = course.challenge(connection, slug)
         group = keys.group_of(connection, challenge, actor)
@@ -44,12 +47,19 @@ def choose(course: Course, actor: Actor, slug: str, upload_id: str | None) -> No
             raise Refusal("not_open", "The challenge is over, so your choice stands.")
         if is_closing(connection, challenge, course.now()):
             raise Refusal("not_open", "The final board is being made, so your choice stands.")
+        if len(chosen) > challenge.rules.choices:
+            most = counted(challenge.rules.choices, "upload")
+            raise Refusal("bad_request", f"Choose at most {most}, not {len(chosen)}.")
         own = records.where(connection, challenge, records.of_group(group))
-        on_time = {upload.id for upload in own if upload.status is Status.ON_TIME}
-        if upload_id and upload_id not in on_time:
+        valid = [one.id for one in own if one.status is Status.ON_TIME and one.id in chosen]
+        if len(valid) < len(chosen):
             raise Refusal("not_found", "Expected the id of one of your own on-time uploads.")
-        counted_id = upload_id or group.leading_id
-        groups.store(connection, group, chosen_id=upload_id or None, counted_id=counted_id)
+        group = group._replace(chosen_ids=" ".join(chosen) or None)
+        terms = terms_of(challenge, group)
+        best = best_choice(valid, terms, private_scores(connection, challenge, group, terms))
+        groups.store(
+            connection, group, chosen_ids=group.chosen_ids, counted_id=best or group.leading_id
+        )
 
 
 def exclude(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
@@ -59,19 +69,24 @@ def exclude(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
 
 def restore(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
     with course.change(actor, slug) as change:
-        return _change_status(change, upload_id, RESTORE, "Restored")
+        done = _change_status(change, upload_id, RESTORE, "Restored")
+    unscored.score(course, slug)
+    return done
 
 
 def accept(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
     """A held upload joins its group, with the time at which it came."""
     with course.change(actor, slug) as change:
-        return _change_status(change, upload_id, ACCEPT, "Accepted")
+        done = _change_status(change, upload_id, ACCEPT, "Accepted")
+    unscored.score(course, slug)
+    return done
 
 
 def extend(course: Course, actor: Actor, slug: str, names: Sequence[str], until: str | None) -> str:
     """Give groups a deadline of their own, for a round or the final. Late uploads may then count.
 
-    With no time, take back what they have for the final and for rounds that have no board yet.
+    With no time, take back what they have for the final, and for each round that has no board
+    yet or is still running for them.
     """
     with course.change(actor, slug) as change:
         challenge = change.challenge
@@ -116,7 +131,7 @@ def merge(course: Course, actor: Actor, slug: str, names: Sequence[str], into: s
             connection,
             merged,
             typed_members=merged.typed_members,
-            chosen_id=merged.chosen_id,
+            chosen_ids=merged.chosen_ids,
             extension=merged.extension,
         )
         recount(connection, change.challenge, merged)
@@ -130,7 +145,7 @@ def _merged(target: Group, others: list[Group]) -> Group:
     choosers = sorted(everyone, key=lambda group: not group.choice_counts)
     return target._replace(
         typed_members=" ".join(f"{name};" for name in names),
-        chosen_id=next((group.chosen_id for group in choosers if group.chosen_id), None),
+        chosen_ids=next((group.chosen_ids for group in choosers if group.chosen_ids), None),
         extension=max((group.extension for group in everyone if group.extension), default=None),
     )
 
@@ -141,7 +156,7 @@ def _change_status(change: Change, upload_id: str, transition: Transition, verb:
     upload = records.find(connection, challenge, upload_id)
     status = transition.get(upload.status, upload.status)
     if status is Status.ON_TIME and upload.status is not Status.ON_TIME:
-        score_if_unscored(connection, challenge, upload)
+        read_if_unfit(connection, challenge, upload)
     records.store(connection, upload, status=status)
     group = recount(connection, challenge, groups.find(connection, challenge, upload.group_id))
     at = times.spoken(times.local(upload.at, challenge.rules.zone))
@@ -176,7 +191,7 @@ def _take_back_extensions(change: Change, group: Group) -> None:
     challenge = change.challenge
     published = {challenge.round_position(one.round.deadline) for one in challenge.publications}
     own = extensions.of_group(change.connection, challenge, group)
-    kept = {round: until for round, until in own.items() if round in published}
+    kept = {round: end for round, end in own.items() if round in published and end < change.now}
     extensions.store(change.connection, group, kept)
     _extend_final(change, group, until=None)
 

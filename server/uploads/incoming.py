@@ -1,19 +1,17 @@
 """An upload as it comes in, and all that is done with it before the database is needed."""
 
 import hashlib
-import io
 import math
 import re
 from dataclasses import dataclass
 
-import numpy as np
-
-from scoring.metrics import Floats, Metric
+from scoring import packing
+from scoring.metrics import Metric, Values
 from scoring.read.paths import base_name
 from scoring.read.predictions import Prediction, read_prediction
 from scoring.refusal import Refusal
 from scoring.wording import printable
-from server.challenges.challenge import Challenge, Subset
+from server.challenges.challenge import Challenge
 from server.groups import codenames
 from server.people.members import IdentityKind, Member
 from server.uploads.upload import Timing
@@ -62,36 +60,30 @@ class Remarks:
 
 
 @dataclass(frozen=True)
-class Scored:
-    values: Floats
-    packed: bytes | None  # These are the values as .npy, unless the file is just that already.
+class Read:
+    """A file's values, and what is stored of them."""
+
+    values: Values
+    packed: bytes | None  # There is none if the file is just these values already.
     notes: tuple[str, ...]
     digest: str
     values_digest: str
-    scores: dict[Subset, float]
 
 
-def read_and_score(challenge: Challenge, data: bytes, filename: str) -> Scored:
-    return score(challenge, data, read_prediction(data, filename, challenge.task))
+def read_again(challenge: Challenge, data: bytes, filename: str) -> Read:
+    """A file that was accepted once. A custom metric's check is not made again."""
+    return as_read(challenge, data, read_prediction(data, filename, challenge.task))
 
 
-def score(challenge: Challenge, data: bytes, prediction: Prediction) -> Scored:
+def as_read(challenge: Challenge, data: bytes, prediction: Prediction) -> Read:
     values = prediction.values
-    # In single precision, a copy that was saved in another format still looks the same.
-    with np.errstate(over="ignore"):
-        coarse = values.astype(np.float32, order="C")
-    return Scored(
+    return Read(
         values=values,
-        packed=None if prediction.verbatim else _packed(values, challenge.task.metric),
+        packed=None if prediction.verbatim else packing.pack(values, challenge.task),
         notes=prediction.notes,
         digest=hashlib.sha256(data).hexdigest(),
-        values_digest=hashlib.sha256(coarse.data).hexdigest(),
-        scores=scores_of(challenge, values),
+        values_digest=packing.digest(values),
     )
-
-
-def scores_of(challenge: Challenge, values: Floats) -> dict[Subset, float]:
-    return {subset: part.score(values) for subset, part in challenge.parts.items()}
 
 
 def remarks(incoming: Incoming, metric: Metric) -> Remarks:
@@ -104,13 +96,6 @@ def remarks(incoming: Incoming, metric: Metric) -> Remarks:
 
 def stored_name(filename: str) -> str:
     return printable(base_name(filename)[-255:])
-
-
-def _packed(values: Floats, metric: Metric) -> bytes:
-    file = io.BytesIO()
-    # There are at most a thousand classes, so two bytes hold a class's index.
-    np.save(file, values.astype(np.uint16) if metric.takes == "classes" else values)
-    return file.getvalue()
 
 
 def _text(field: str, text: str | None) -> str | None:
@@ -130,6 +115,8 @@ def _estimate(text: str, metric: Metric) -> float:
         value = math.nan
     if not abs(value) <= 1e100:
         advice = "Write it as a plain number, such as 0.59."
+    elif metric.is_custom:
+        return value  # Nothing is known of its range.
     elif value < 0 and not metric.higher_is_better:
         advice = "It cannot be negative: scikit-learn's neg_* scores need their sign turned."
     elif value > 1 and metric.higher_is_better and metric.takes != "values":

@@ -140,6 +140,8 @@ def _verdict(
     if challenge.rules.live:
         return _live_verdict(challenge, group, upload, rank)
     replaces = _replaces(challenge, sender, upload)
+    if challenge.labels.are_pending:
+        return f"It counts{replaces}. It is scored when your instructor has the labels."
     return f"It counts{replaces}. Its score is sealed until your instructor publishes."
 
 
@@ -166,11 +168,16 @@ def _replaces(challenge: Challenge, sender: Sender, upload: Upload) -> str:
 
 
 def _live_verdict(challenge: Challenge, group: Group, upload: Upload, rank: int | None) -> str:
+    if upload.feedback is None:
+        return "It is kept, but the metric gave it no public score. Your instructor can see why."
     told = f"Its public {challenge.task.metric.title} is {upload.feedback}"
     if challenge.rules.feedback == "ladder" and not upload.improved:
         told = f"It is not clearly better than your best, so your score stays {upload.feedback}"
     ranked = f", and your group ranks {rank}" if rank else ""
-    if group.counted_id == upload.id:
+    # Which of several choices counts goes by the private rows, so that is never said.
+    if group.choice_counts and challenge.rules.choices > 1:
+        counts = "The best of the uploads that you chose still counts"
+    elif group.counted_id == upload.id:
         counts = "It counts for the final ranking, unless you choose another on your group's page"
     elif group.choice_counts:
         counts = "The upload that you chose still counts"

@@ -1,4 +1,4 @@
-"""Uploads in the database, with their files, their values and their scores."""
+"""Uploads in the database, with their files and their values."""
 
 import math
 from collections import defaultdict
@@ -7,16 +7,16 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
-from scoring.metrics import Floats
-from scoring.read.arrays import as_floats, read_array
+from scoring import packing
+from scoring.metrics import Floats, Values
 from scoring.refusal import Refusal
-from server.challenges.challenge import Challenge, Subset
+from server.challenges.challenge import Challenge
 from server.groups.groups import Group
-from server.store.tables import groups, scores, upload_files, upload_values, uploads
-from server.uploads.incoming import Scored, read_and_score
+from server.store.tables import groups, upload_files, upload_values, uploads
+from server.uploads import scores
+from server.uploads.incoming import Read, read_again
 from server.uploads.upload import UNCLAIMED, Status, Timing, Upload
 
-ScoresByUpload = Mapping[str, Mapping[Subset, float]]
 COLUMNS = [uploads.c[name] for name in Upload._fields]
 IS_HELD = uploads.c.status.in_([status.value for status in UNCLAIMED])
 IS_COUNTED = uploads.c.id == groups.c.counted_id
@@ -26,10 +26,8 @@ IS_COUNTED_OR_LATEST = uploads.c.id.in_([groups.c.counted_id, groups.c.latest_id
 _ADD_UPLOAD = insert(uploads).inline()
 _ADD_FILE = insert(upload_files).inline()
 _ADD_VALUES = insert(upload_values).inline()
-_ADD_SCORES = insert(scores).inline()
 _UPDATE = update(uploads).where(uploads.c.id == bindparam("upload"))
 _DROP_VALUES = delete(upload_values).where(upload_values.c.upload_id == bindparam("upload"))
-_DROP_SCORES = delete(scores).where(scores.c.upload_id == bindparam("upload"))
 _ALIKE = (
     select(*COLUMNS)
     .where(uploads.c.group_id == bindparam("group"), uploads.c.values_digest == bindparam("digest"))
@@ -84,19 +82,6 @@ def find(connection: Connection, challenge: Challenge, upload_id: str) -> Upload
     return found[0]
 
 
-def scores_where(
-    connection: Connection, challenge: Challenge, subset: Subset, *only: ColumnElement[bool]
-) -> dict[str, float]:
-    """Exact scores by the challenge's metric, by upload."""
-    query = (
-        select(scores.c.upload_id, scores.c.value)
-        .select_from(groups.join(uploads).join(scores))
-        .where(groups.c.challenge_id == challenge.id, *only)
-        .where(scores.c.metric == challenge.rules.metric, scores.c.subset == subset.value)
-    )
-    return dict(connection.execute(query).all())
-
-
 def count_by_group(
     connection: Connection, challenge: Challenge, *only: ColumnElement[bool]
 ) -> dict[str, int]:
@@ -108,31 +93,40 @@ def read_file(connection: Connection, upload_id: str) -> bytes:
     return bytes(connection.execute(_FILE, {"upload": upload_id}).scalar_one())
 
 
-def read_values(connection: Connection, challenge: Challenge, upload_id: str) -> Floats | None:
+def read_values(connection: Connection, challenge: Challenge, upload_id: str) -> Values | None:
     """The values behind an upload's scores, or None if there are none that fit the challenge."""
     read_for, data = connection.execute(_VALUES, {"upload": upload_id}).one()
     if read_for is None:
-        scored = read_old_upload(connection, challenge, upload_id)
-        return scored.values if scored else None
+        read = read_old_upload(connection, challenge, upload_id)
+        return read.values if read else None
     if read_for != challenge.task_digest:
         return None
-    task = challenge.task
-    shape = (task.rows, task.columns) if task.columns > 1 else (task.rows,)
-    return as_floats(read_array(bytes(data))).reshape(shape)
+    return packing.unpack(bytes(data), challenge.task)
 
 
-def read_old_upload(connection: Connection, challenge: Challenge, upload_id: str) -> Scored | None:
-    """Read a file from before values were kept. None if that does not give its stored scores."""
+def read_for_the_ladder(
+    connection: Connection, challenge: Challenge, upload_id: str
+) -> Floats | None:
+    if challenge.task.metric.is_custom:
+        return scores.read_evidence(connection, upload_id)
+    return read_values(connection, challenge, upload_id)
+
+
+def read_old_upload(connection: Connection, challenge: Challenge, upload_id: str) -> Read | None:
+    """Read a file whose values are not kept. None if that does not give its stored scores."""
     try:
-        scored = read_and_score(challenge, read_file(connection, upload_id), "the stored file")
+        read = read_again(challenge, read_file(connection, upload_id), "the stored file")
     except Refusal:
         return None
-    for subset, value in scored.scores.items():
-        stored = scores_where(connection, challenge, subset, uploads.c.id == upload_id)
+    if challenge.task.metric.is_custom:
+        return read  # Only a rescore by this reader can have left it without values.
+    for subset, part in challenge.parts.items():
+        stored = scores.where(connection, challenge, subset, uploads.c.id == upload_id)
         # Another machine or NumPy may sum in another order.
-        if not math.isclose(value, stored.get(upload_id, math.nan), rel_tol=1e-9, abs_tol=1e-12):
+        score = part.score(read.values)
+        if not math.isclose(score, stored.get(upload_id, math.nan), rel_tol=1e-9, abs_tol=1e-12):
             return None
-    return scored
+    return read
 
 
 def unreadable() -> Refusal:
@@ -143,13 +137,10 @@ def unreadable() -> Refusal:
     )
 
 
-def add(
-    connection: Connection, challenge: Challenge, upload: Upload, data: bytes, scored: Scored
-) -> None:
+def add(connection: Connection, upload: Upload, data: bytes, read: Read) -> None:
     connection.execute(_ADD_UPLOAD, _plain(upload._asdict()))
     connection.execute(_ADD_FILE, {"upload_id": upload.id, "data": data})
-    _add_values(connection, upload, scored)
-    _add_scores(connection, challenge, {upload.id: scored.scores})
+    _add_values(connection, upload, read)
 
 
 def store(connection: Connection, upload: Upload, **changes: Any) -> None:
@@ -177,44 +168,20 @@ def forget_values(connection: Connection, values_digests: Mapping[str, str]) -> 
 
 
 def replace_values(
-    connection: Connection, challenge: Challenge, upload: Upload, scored: Scored
+    connection: Connection, challenge: Challenge, upload: Upload, read: Read
 ) -> None:
     connection.execute(_DROP_VALUES, {"upload": upload.id})
-    _add_values(connection, upload, scored)
-    store(connection, upload, read_for=challenge.task_digest, values_digest=scored.values_digest)
-
-
-def replace_scores(
-    connection: Connection, challenge: Challenge, upload: Upload, new: Mapping[Subset, float]
-) -> None:
-    connection.execute(_DROP_SCORES, {"upload": upload.id})
-    _add_scores(connection, challenge, {upload.id: new})
-
-
-def replace_all_scores(connection: Connection, challenge: Challenge, new: ScoresByUpload) -> None:
-    own = select(uploads.c.id).join(groups).where(groups.c.challenge_id == challenge.id)
-    connection.execute(delete(scores).where(scores.c.upload_id.in_(own)))
-    _add_scores(connection, challenge, new)
+    _add_values(connection, upload, read)
+    store(connection, upload, read_for=challenge.task_digest, values_digest=read.values_digest)
 
 
 def remove(connection: Connection, upload: Upload) -> None:
     connection.execute(delete(uploads).filter_by(id=upload.id))
 
 
-def _add_values(connection: Connection, upload: Upload, scored: Scored) -> None:
-    if scored.packed is not None:
-        connection.execute(_ADD_VALUES, {"upload_id": upload.id, "data": scored.packed})
-
-
-def _add_scores(connection: Connection, challenge: Challenge, new: ScoresByUpload) -> None:
-    metric = challenge.rules.metric
-    rows = [
-        {"upload_id": upload_id, "metric": metric, "subset": subset.value, "value": value}
-        for upload_id, by_subset in new.items()
-        for subset, value in by_subset.items()
-    ]
-    if rows:
-        connection.execute(_ADD_SCORES, rows)
+def _add_values(connection: Connection, upload: Upload, read: Read) -> None:
+    if read.packed is not None:
+        connection.execute(_ADD_VALUES, {"upload_id": upload.id, "data": read.packed})
 
 
 def _plain(columns: dict[str, Any]) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from server.groups import groups
 from server.groups.groups import Group
 from server.store import site
 from server.store.tables import uploads
-from server.uploads import records, standing
-from server.uploads.incoming import Scored, read_and_score
+from server.uploads import records, scores, standing
+from server.uploads.incoming import Read, read_again
 from server.uploads.standing import Standing, Terms
 from server.uploads.upload import Timing, Upload
 
@@ -26,7 +26,7 @@ def terms_of(challenge: Challenge, group: Group | None = None) -> Terms:
         extension=group.extension if group else None,
         public=challenge.public if challenge.rules.live else None,
         ladder=challenge.rules.feedback == "ladder",
-        chosen_id=group.chosen_id if group else None,
+        chosen=group.chosen[: challenge.rules.choices] if group else (),
         closed_at=challenge.closed_at,
         has_rounds=bool(challenge.round_deadlines),
     )
@@ -52,30 +52,37 @@ def decide(
     connection: Connection, challenge: Challenge, group: Group, some: list[Upload], terms: Terms
 ) -> tuple[Standing, list[Upload]]:
     """What `standing` makes of some of a group's stored uploads."""
-    public_scores = {}
-    if terms.public:
-        own = records.of_group(group)
-        public_scores = records.scores_where(connection, challenge, Subset.PUBLIC, own)
-    read_values = partial(records.read_values, connection, challenge)
-    return standing.decide(some, terms, public_scores, read_values)
+    own = records.of_group(group)
+    public = scores.where(connection, challenge, Subset.PUBLIC, own) if terms.public else {}
+    private = private_scores(connection, challenge, group, terms)
+    read = partial(records.read_for_the_ladder, connection, challenge)
+    return standing.decide(some, terms, public, read, private_scores=private)
 
 
-def score_if_unscored(connection: Connection, challenge: Challenge, upload: Upload) -> None:
+def private_scores(
+    connection: Connection, challenge: Challenge, group: Group, terms: Terms
+) -> dict[str, float]:
+    """Those that it takes to tell which of a group's choices counts."""
+    if len(terms.chosen) < 2:
+        return {}
+    return scores.where(connection, challenge, Subset.PRIVATE, records.of_group(group))
+
+
+def read_if_unfit(connection: Connection, challenge: Challenge, upload: Upload) -> None:
     """A correction leaves a held or excluded upload that does not fit it with no scores."""
-    if records.scores_where(
-        connection, challenge, challenge.ranked_subset, uploads.c.id == upload.id
-    ):
+    own = uploads.c.id == upload.id
+    if any(scores.where(connection, challenge, subset, own) for subset in challenge.parts):
         return
     try:
-        scored = read_and_score(challenge, records.read_file(connection, upload.id), "The file")
+        read = read_again(challenge, records.read_file(connection, upload.id), "The file")
     except Refusal as refusal:
         raise Refusal(
             refusal.code,
             "This upload cannot count, because it does not fit the corrected labels or metric."
             f" Its group would now be told: {refusal}",
         ) from None
-    records.replace_values(connection, challenge, upload, scored)
-    records.replace_scores(connection, challenge, upload, scored.scores)
+    records.replace_values(connection, challenge, upload, read)
+    scores.complete(connection, challenge, upload.id, scores.if_quick(challenge, read.values))
 
 
 def keep_old_values(course: Course) -> None:
@@ -102,7 +109,7 @@ def keep_old_values(course: Course) -> None:
 def _keep_values(course: Course, challenge: Challenge, upload_ids: list[str]) -> None:
     # Another process may be doing the same, or may have removed or rescored some of them.
     still_unread = uploads.c.id.in_(upload_ids) & uploads.c.read_for.is_(None)
-    read: dict[str, Scored | None] = {}
+    read: dict[str, Read | None] = {}
     with course.read() as connection:
         for upload in records.where(connection, challenge, still_unread):
             read[upload.id] = records.read_old_upload(connection, challenge, upload.id)
@@ -111,5 +118,5 @@ def _keep_values(course: Course, challenge: Challenge, upload_ids: list[str]) ->
         if current is None or current.task_digest != challenge.task_digest:
             return
         for upload in records.where(connection, challenge, still_unread):
-            if scored := read.get(upload.id):
-                records.replace_values(connection, challenge, upload, scored)
+            if found := read.get(upload.id):
+                records.replace_values(connection, challenge, upload, found)

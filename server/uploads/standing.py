@@ -4,7 +4,9 @@ These rules are pure. An upload, an import, a recount and offline scoring all go
 the database holds of their results is a cache.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
 from scoring import ladder
@@ -13,7 +15,9 @@ from scoring.metrics import Floats
 from scoring.parts import Part
 from server.uploads.upload import Status, Timing, Upload
 
-ReadValues = Callable[[str], Floats | None]  # It takes an upload's id.
+# It takes an upload's id, and gives what `ladder.released` compares of that upload.
+ReadValues = Callable[[str], Floats | None]
+NO_SCORES: Mapping[str, float] = MappingProxyType({})
 
 
 class Terms(NamedTuple):
@@ -23,7 +27,7 @@ class Terms(NamedTuple):
     extension: float | None = None
     public: Part | None = None  # Live play scores these rows at once. A sealed challenge has none.
     ladder: bool = False
-    chosen_id: str | None = None
+    chosen: tuple[str, ...] = ()  # These are uploads' ids.
     closed_at: float | None = None
     has_rounds: bool = False
 
@@ -69,16 +73,18 @@ def decide(
     *,
     before: Standing = NO_UPLOADS,
     rescored: bool = False,
+    private_scores: Mapping[str, float] = NO_SCORES,
 ) -> tuple[Standing, list[Upload]]:
     """A group's standing, and its uploads in order, each with its status and what it is told.
 
     Give all of the group's uploads, or only those that come after the ones behind `before`. The
     standing is the same either way. `rescored` says that scores told so far no longer hold.
+    Only several choices need `private_scores`. An upload with no public score cannot lead.
     """
     latest_id = before.latest_id
     leading_id = before.leading_id
     leading_score = before.leading_score
-    choice_counts = terms.chosen_id is not None and terms.chosen_id == before.counted_id
+    choices = [one for one in terms.chosen if one == before.counted_id]
     verdicts = []
     for upload in sorted(uploads, key=lambda upload: upload.order):
         status = upload.status
@@ -89,11 +95,12 @@ def decide(
         told = None
         improved = False
         if status is Status.ON_TIME:
-            choice_counts = choice_counts or upload.id == terms.chosen_id
+            if upload.id in terms.chosen:
+                choices.append(upload.id)
             if terms.public is None:
                 # The latest counts while sealed, since the best of many would be selection bias.
                 leading_id = upload.id
-            else:
+            elif upload.id in public_scores:
                 score = shown(public_scores[upload.id])
                 improved = _improves(upload, score, leading_id, leading_score, terms, read_values)
                 if improved:
@@ -110,11 +117,20 @@ def decide(
             # upload keeps what it was told, or is told the leader's score.
             improved = upload.improved
             told = upload.told
-            if told is None and status is Status.ON_TIME:
+            if told is None and status is Status.ON_TIME and upload.id in public_scores:
                 told = leading_score
         decided.append(upload._replace(status=status, told=told, improved=improved))
-    counted_id = terms.chosen_id if choice_counts else leading_id
+    counted_id = best_choice(choices, terms, private_scores) or leading_id
     return Standing(latest_id, leading_id, leading_score, counted_id), decided
+
+
+def best_choice(
+    ids: Sequence[str], terms: Terms, private_scores: Mapping[str, float]
+) -> str | None:
+    """Of some on-time choices, given in order of upload, the first with the best private score."""
+    sign = -1 if terms.public and terms.public.metric.higher_is_better else 1
+    losses = {one: sign * private_scores[one] for one in ids if one in private_scores}
+    return min(ids, key=lambda one: losses.get(one, math.inf), default=None)
 
 
 def repeated(

@@ -1,18 +1,24 @@
 """The one way in for a prediction, from a browser, curl, the command or an import."""
 
+import hashlib
 from concurrent.futures import Future
+from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from scoring.custom import calls
+from scoring.custom.functions import Failure
 from scoring.read.predictions import Prediction, read_prediction
 from server.challenges.challenge import Challenge
 from server.course.actors import Actor
 from server.course.course import Course
-from server.uploads import admission, receipts
+from server.uploads import admission, receipts, scores
 from server.uploads.admission import Sender
 from server.uploads.arrival import Arrival
-from server.uploads.incoming import Incoming, remarks, score
+from server.uploads.incoming import Incoming, Remarks, as_read, remarks
 from server.uploads.receipts import DryRun, Receipt, Taken
+from server.uploads.scores import Scores
+from server.uploads.upload import Status
 
 AGAIN_SECONDS = 0.1
 
@@ -25,17 +31,20 @@ def submit(
     course: Course, actor: Actor, challenge: Challenge, incoming: Incoming
 ) -> Receipt | Taken:
     """Check, score and store an upload. The server takes the same steps without blocking."""
+    offer = None
     while True:
-        check(actor, challenge, incoming)
-        prediction = read_prediction(incoming.data, incoming.filename, challenge.task)
-        outcome = offer(course, actor, challenge, incoming, prediction).result()
+        if offer is None or offer.challenge is not challenge:
+            said = check(actor, challenge, incoming)
+            prediction = read_prediction(incoming.data, incoming.filename, challenge.task)
+            offer = Offer(course, actor, challenge, incoming, said, prediction)
+        outcome = offer.make().result()
         if not isinstance(outcome, Again):
             return outcome
         course.sleep(AGAIN_SECONDS)
         challenge = course.current(challenge.slug)
 
 
-def check(actor: Actor, challenge: Challenge, incoming: Incoming) -> None:
+def check(actor: Actor, challenge: Challenge, incoming: Incoming) -> Remarks:
     """Refuse what can be refused before the file is read."""
     if incoming.imported:
         actor.require_instructor()
@@ -43,36 +52,103 @@ def check(actor: Actor, challenge: Challenge, incoming: Incoming) -> None:
         admission.check_open(challenge, incoming.at)
     if not actor.key:
         incoming.given_codename()
-    remarks(incoming, challenge.task.metric)
+    return remarks(incoming, challenge.task.metric)
 
 
-def offer(
-    course: Course, actor: Actor, challenge: Challenge, incoming: Incoming, prediction: Prediction
-) -> Future[Receipt | Taken | Again]:
-    """Score a checked upload now. The future has the outcome once that is on disk."""
-    said = remarks(incoming, challenge.task.metric)
-    scored = score(challenge, incoming.data, prediction)
+@dataclass
+class Offer:
+    """A checked upload for one revision of its challenge. It is scored once, however often made."""
 
-    def commit(connection: Connection) -> Receipt | Taken | Again:
-        now = course.now()
-        sender = admission.identify(connection, actor, challenge, incoming)
-        if sender.revision != challenge.revision or _must_wait(sender, incoming, now):
-            return Again()
-        arrival = Arrival(connection, actor, challenge, incoming, said, scored, sender, now)
-        return arrival.take(throttle=course.settings.throttle)
+    course: Course
+    actor: Actor
+    challenge: Challenge
+    incoming: Incoming
+    said: Remarks
+    prediction: Prediction
+    scored: Scores | None = None
 
-    return course.writer.put(commit)
+    def make(self) -> Future[Receipt | Taken | Again]:
+        """Score it now. The future has the outcome once that is on disk."""
+        challenge = self.challenge
+        incoming = self.incoming
+        read = as_read(challenge, incoming.data, self.prediction)
+        if self.scored is None and challenge.scores_slowly:
+            self.scored = self._score_if_needed()
+        elif self.scored is None:
+            self.scored = scores.of(challenge, read.values)
+
+        def commit(connection: Connection) -> Receipt | Taken | Again:
+            now = self.course.now()
+            sender = admission.identify(connection, self.actor, challenge, incoming)
+            if sender.revision != challenge.revision or _must_wait(sender, incoming, now):
+                return Again()
+            if self.scored is None and _is_new(sender, incoming):
+                return Again()
+            scored = self.scored or Scores()
+            arrival = Arrival(
+                connection, self.actor, challenge, incoming, self.said, read, scored, sender, now
+            )
+            return arrival.take(throttle=self.course.settings.throttle)
+
+        return self.course.writer.put(commit)
+
+    def dry_run(self) -> DryRun:
+        """Say whose it would be, and store nothing."""
+        sender = self._identify(throttle=0)
+        self._custom_check()
+        return receipts.dry_run(sender, self.prediction.notes)
+
+    def _score_if_needed(self) -> Scores | None:
+        """A slow metric is not run for a file that will be refused, held or only repeated."""
+        challenge = self.challenge
+        at = self.incoming.at
+        sender = self._identify(throttle=self.course.settings.throttle)
+        is_new = _is_new(sender, self.incoming)
+        if (
+            is_new
+            and sender.group
+            and not self.incoming.imported
+            and not _repeats(sender, self.incoming)
+        ):
+            admission.check_quota(challenge, admission.quota(challenge, sender.group, at), at)
+        broken_check = self._custom_check()
+        if not is_new:
+            return None
+        scored = scores.of(challenge, self.prediction.values)
+        if broken_check:
+            scored.failures[scores.CHECK] = broken_check
+        return scored
+
+    def _identify(self, *, throttle: int) -> Sender:
+        with self.course.read() as connection:
+            sender = admission.identify(connection, self.actor, self.challenge, self.incoming)
+            if sender.group is None:
+                admission.check_claim(
+                    connection, self.actor, self.challenge, self.incoming, throttle=throttle
+                )
+        return sender
+
+    def _custom_check(self) -> str | None:
+        """Refuses what the metric's own check does. If that breaks, it gives the cause."""
+        try:
+            calls.check(self.challenge.task, self.prediction.values)
+        except Failure as failure:
+            return str(failure)
+        return None
 
 
-def dry_run(
-    course: Course, actor: Actor, challenge: Challenge, incoming: Incoming, prediction: Prediction
-) -> DryRun:
-    """Say whose a checked upload would be, and store nothing."""
-    with course.read() as connection:
-        sender = admission.identify(connection, actor, challenge, incoming)
-        if sender.group is None:
-            admission.check_claim(connection, actor, challenge, incoming, throttle=0)
-    return receipts.dry_run(sender, prediction.notes)
+def _is_new(sender: Sender, incoming: Incoming) -> bool:
+    """Whether it may become one of its group's uploads at once."""
+    if sender.group is None:
+        return True
+    is_on_time = sender.latest is not None and sender.latest.status is Status.ON_TIME
+    is_a_repeat = is_on_time and not incoming.imported and _repeats(sender, incoming)
+    return sender.proven and not is_a_repeat
+
+
+def _repeats(sender: Sender, incoming: Incoming) -> bool:
+    digest = hashlib.sha256(incoming.data).hexdigest()
+    return sender.latest is not None and sender.latest.digest == digest
 
 
 def _must_wait(sender: Sender, incoming: Incoming, now: float) -> bool:

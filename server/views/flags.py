@@ -6,21 +6,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from scoring import rounding
-from scoring.metrics import Floats
+from scoring import packing, rounding
+from scoring.metrics import Values
 from server.challenges.challenge import Challenge
 from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
 from server.people.members import Directory, Member
 from server.publications import boards, outdated, rounds
 from server.store import site
-from server.uploads import records
+from server.uploads import records, scores, unscored
 from server.uploads.recounting import UNREAD
 from server.uploads.upload import Upload
 
 # So many codenames from one address in so short a time are more likely a script than a hall.
 BURST = 8
 BURST_SECONDS = 10
+NOT_TRIED = "Scoring was interrupted, and goes on when you publish"
 
 
 class Flag(BaseModel):
@@ -44,6 +45,7 @@ def find_flags(connection: Connection, challenge: Challenge, now: float) -> list
     is_reading = site.get(connection, UNREAD) is not None
     flags = [
         *_copies(connection, challenge, scored, counted),
+        *_unscored(connection, challenge, shown),
         *_bursts(shown),
         *_shared_members(shown, memberships.by_group(connection, challenge)),
         _flag(
@@ -99,6 +101,49 @@ def _sharing(pairs: Iterable[tuple[str, Group]]) -> dict[str, list[Group]]:
     return {value: same for value, same in found.items() if len(same) > 1}
 
 
+def _unscored(
+    connection: Connection, challenge: Challenge, shown: Sequence[Group]
+) -> Iterator[Flag]:
+    if not (challenge.scores_slowly or challenge.rules.rows):
+        return  # A built-in metric always gives a score.
+    failures = scores.failures_where(connection, challenge)
+    lacking = unscored.find(connection, challenge)
+    uploads = records.by_group(connection, challenge, ~records.IS_HELD)
+    off_the_board: defaultdict[str, list[Group]] = defaultdict(list)
+    others = []
+    for group in shown:
+        own = [upload.id for upload in uploads[group.id] if upload.id in lacking]
+        if group.counted_id in own or (own and group.counted_id is None):
+            causes = failures.get(group.counted_id or own[-1], {})
+            cause = next((causes[step] for step in causes if step != scores.CHECK), NOT_TRIED)
+            off_the_board[cause].append(group)
+        elif own and challenge.rules.live:
+            others.append(group)
+    for cause, some in off_the_board.items():
+        yield _flag(
+            f"These groups have no score, and so no place on a board. {cause.rstrip('.')}. Correct"
+            " that and add the folder again, or exclude the upload, so that an earlier one counts.",
+            some,
+        )
+    yield _flag("Some uploads of these groups have no score. Each group's page says why.", others)
+    for cause, some in _broken_checks(shown, uploads, failures).items():
+        yield _flag(f"The check broke, so files were accepted without it. {cause}", some)
+
+
+def _broken_checks(
+    shown: Sequence[Group],
+    uploads: Mapping[str, list[Upload]],
+    failures: Mapping[str, dict[str, str]],
+) -> dict[str, list[Group]]:
+    """By the cause for each group's latest such upload."""
+    found = defaultdict(list)
+    for group in shown:
+        causes = [failures.get(upload.id, {}).get(scores.CHECK) for upload in uploads[group.id]]
+        if cause := next(filter(None, reversed(causes)), None):
+            found[cause].append(group)
+    return found
+
+
 def _copies(
     connection: Connection,
     challenge: Challenge,
@@ -115,19 +160,23 @@ def _copies(
             yield _flag(f"{len(alike)} groups have identical predictions.", alike)
 
 
-def _originals(challenge: Challenge, files: Mapping[str, Floats | None]) -> dict[str, str]:
+def _originals(challenge: Challenge, files: Mapping[str, Values | None]) -> dict[str, str]:
     """For files that agree in single precision, the first one with the same values as each.
 
     Single precision blurs values that are tiny, huge or far from 0, so they are compared in full.
     Perfect files are left out: there is only one right answer, so sharing it shows no copying.
     """
     originals: dict[str, str] = {}
-    distinct: dict[str, Floats] = {}
+    distinct: dict[str, Values] = {}
     for file, values in files.items():
         if values is None:
             # An old file that cannot be read has only its digest to go by.
             originals[file] = next(iter(files))
-        elif not all(part.is_perfect(values) for part in challenge.parts.values()):
+        elif challenge.parts and all(part.is_perfect(values) for part in challenge.parts.values()):
+            continue
+        elif packing.is_text(values):
+            originals[file] = next(iter(files))  # A digest of text is exact.
+        else:
             allowed = rounding.tolerance(values)
             same = (first for first in distinct if rounding.alike(values, distinct[first], allowed))
             originals[file] = next(same, file)

@@ -11,6 +11,7 @@ from server.groups import extensions, groups, keys
 from server.publications import boards, outdated, reports
 from server.uploads import admission, records
 from server.uploads.recounting import is_over, terms_of
+from server.uploads.upload import Status
 
 
 class OwnUpload(BaseModel):
@@ -21,7 +22,7 @@ class OwnUpload(BaseModel):
     released: bool  # This is false where the Ladder repeats an earlier score.
     late: bool
     excluded: bool
-    counts: bool
+    counts: bool  # Until the report is due, this is true of each of several choices.
     estimate: float | None
     note: str
 
@@ -56,6 +57,11 @@ def own_group(course: Course, actor: Actor, slug: str) -> OwnGroup:
     is_extended = group.extension is not None and group.extension > (challenge.cutoff or 0)
     deadline = group.extension if is_extended else challenge.deadline
     round_end = challenge.next_round_end(now, extended)
+    report_is_due = reports.is_due(challenge, group, now)
+    counting = {group.counted_id}
+    if group.counted_id in terms.chosen and not report_is_due:
+        # Which of them counts goes by the private rows.
+        counting = {u.id for u in uploads if u.id in terms.chosen and u.status is Status.ON_TIME}
     return OwnGroup(
         codename=group.codename,
         # A roster's names are left out, because they would go to whoever finds the key.
@@ -67,7 +73,7 @@ def own_group(course: Course, actor: Actor, slug: str) -> OwnGroup:
         chosen=group.choice_counts,
         uploads_left=quota.left,
         resets_at=quota.resets_at,
-        report_ready=reports.is_due(challenge, group, now) and group.counted_id is not None,
+        report_ready=report_is_due and group.counted_id is not None,
         board_differs=differences[0].cause.sentence if differences else None,
         submissions=[
             OwnUpload(
@@ -78,7 +84,7 @@ def own_group(course: Course, actor: Actor, slug: str) -> OwnGroup:
                 released=upload.feedback is not None and (upload.improved or not terms.ladder),
                 late=terms.is_late(upload.at, upload.timing),
                 excluded=upload.excluded,
-                counts=upload.id == group.counted_id,
+                counts=upload.id in counting,
                 estimate=upload.estimate,
                 note=upload.note,
             )

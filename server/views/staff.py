@@ -16,7 +16,7 @@ from server.people.members import Member
 from server.publications import boards
 from server.store import tables
 from server.store.tables import audit, challenges, refusals
-from server.uploads import records
+from server.uploads import records, scores
 from server.uploads.recounting import terms_of
 from server.views.flags import Flag, find_flags, find_outdated
 
@@ -31,8 +31,9 @@ class UploadView(BaseModel):
     filename: str
     size: int
     address: str | None
-    score: float | None  # A held or excluded file that a correction could not read has none.
+    score: float | None  # It has none before the labels, or if it could not be read or scored.
     public_score: float | None
+    failures: dict[str, str]  # These say why, by step. They may quote labels.
     estimate: float | None
     note: str
     late: bool
@@ -189,8 +190,9 @@ def _upload_views(
     connection: Connection, challenge: Challenge, some: list[Group], *only: ColumnElement[bool]
 ) -> list[UploadView]:
     by_id = {group.id: group for group in some}
-    scores = records.scores_where(connection, challenge, challenge.ranked_subset, *only)
-    public_scores = records.scores_where(connection, challenge, Subset.PUBLIC, *only)
+    exact = scores.where(connection, challenge, challenge.ranked_subset, *only)
+    public_scores = scores.where(connection, challenge, Subset.PUBLIC, *only)
+    failures = scores.failures_where(connection, challenge, *only)
     zone = challenge.rules.zone
     views = []
     for upload in records.where(connection, challenge, *only):
@@ -203,8 +205,9 @@ def _upload_views(
             filename=upload.filename,
             size=upload.size,
             address=upload.address,
-            score=scores.get(upload.id),
+            score=exact.get(upload.id),
             public_score=public_scores.get(upload.id),
+            failures=failures.get(upload.id, {}),
             estimate=upload.estimate,
             note=upload.note,
             late=terms_of(challenge, group).is_late(upload.at, upload.timing),

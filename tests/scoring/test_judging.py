@@ -3,7 +3,7 @@ import weakref
 import numpy as np
 import pytest
 
-from scoring import judging
+from scoring import measuring
 from scoring.board import Baseline, Entry, shown
 from scoring.judging import Contender, Difference, Results, judge
 from scoring.parts import Part, whole
@@ -103,7 +103,7 @@ def test_results_repeat_whatever_the_order_of_the_files_and_the_size_of_a_batch(
     labels = draw_labels("log_loss", 2, 2500, rng)
     groups = contenders(**{f"g{i}": predict(labels, 1 + i / 30, rng) for i in range(12)})
     first = judge(whole(labels), groups, [])
-    monkeypatch.setattr(judging, "BATCH", 5 * 2500)
+    monkeypatch.setattr(measuring, "BATCH", 5 * 2500)
     assert judge(whole(labels), groups[::-1], []) == first
 
 
@@ -153,7 +153,7 @@ def test_optimism_is_the_median_by_which_guesses_beat_results(name, guesses, opt
 
 
 def test_files_are_read_once_let_go_and_counted(monkeypatch):
-    monkeypatch.setattr(judging, "BATCH", 20)
+    monkeypatch.setattr(measuring, "BATCH", 20)
     files, alive, steps = [], [], []
 
     def read():

@@ -82,10 +82,13 @@ def own_uploads(request: Request, slug: str, key: GroupKey) -> own.OwnGroup:
 
 @router.post("/api/challenges/{slug}/choice", tags=GROUPS)
 def choose_an_upload(
-    request: Request, slug: str, key: GroupKey, upload: Annotated[str | None, Form()] = None
+    request: Request, slug: str, key: GroupKey, upload: Annotated[list[str] | None, Form()] = None
 ) -> own.OwnGroup:
-    """In live play, pick the upload that counts, by its id. With none, your best one does."""
-    corrections.choose(context.course(request), auth.actor(request, key), slug, upload)
+    """In live play, pick the upload that counts, by its id. With none, your best one does.
+
+    With several `choices`, repeat the field. The best of them on the private rows counts.
+    """
+    corrections.choose(context.course(request), auth.actor(request, key), slug, upload or ())
     return own_uploads(request, slug, key)
 
 

@@ -45,10 +45,12 @@ async def forget_the_key(request: Request, slug: str) -> Response:
 
 
 @router.post("/challenges/{slug}/choice")
-def choose_an_upload(request: Request, slug: str, upload: Text = "") -> Response:
+def choose_an_upload(
+    request: Request, slug: str, upload: Annotated[list[str] | None, Form()] = None
+) -> Response:
     actor = auth.actor(request, auth.remembered_key(request))
     try:
-        corrections.choose(context.course(request), actor, slug, upload or None)
+        corrections.choose(context.course(request), actor, slug, upload or ())
     except Refusal as refusal:
         return _page(request, slug, refusal)
     return replies.redirect(request, f"/challenges/{slug}/group")

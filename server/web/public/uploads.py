@@ -1,7 +1,6 @@
 """Uploading over HTTP: a form (browsers and `curl -F`) or a raw file (`curl -T`)."""
 
 import asyncio
-from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -9,12 +8,11 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
-from scoring.read.predictions import Prediction
 from scoring.refusal import Refusal
 from scoring.wording import printable
 from server.challenges.challenge import Challenge
 from server.course.actors import Actor
-from server.uploads import admission, submit
+from server.uploads import admission, slow_scoring, submit
 from server.uploads.incoming import Incoming
 from server.uploads.receipts import DryRun, Receipt, Taken
 from server.web.http import auth, body_limits, connection, context
@@ -124,19 +122,19 @@ async def receive(
 
 async def _submit(request: Request, slug: str, actor: Actor, incoming: Incoming) -> Receipt | Taken:
     """The steps of `submit.submit`, with the long ones away from the thread that receives."""
-    course = context.course(request)
     cache = context.cache(request)
-    read_for = None
+    offer = None
     while True:
         challenge = (await cache.get(slug)).challenge
-        submit.check(actor, challenge, incoming)
-        if read_for is not challenge.task:
-            read_for = challenge.task
-            prediction = await _prediction(request, challenge, incoming)
-        offer = partial(submit.offer, course, actor, challenge, incoming, prediction)
-        is_small = max(len(incoming.data), prediction.values.nbytes) <= SCORED_IN_PLACE
-        stored = offer() if is_small else await asyncio.to_thread(offer)
-        outcome = await asyncio.wrap_future(stored)
+        if offer is None or offer.challenge is not challenge:
+            offer = await _offer(request, challenge, actor, incoming, offer)
+        if challenge.scores_slowly:
+            async with slow_scoring.turn_of(offer):
+                outcome = await asyncio.wrap_future(await slow_scoring.run(offer.make))
+        elif max(len(incoming.data), offer.prediction.values.nbytes) <= SCORED_IN_PLACE:
+            outcome = await asyncio.wrap_future(offer.make())
+        else:
+            outcome = await asyncio.wrap_future(await asyncio.to_thread(offer.make))
         if not isinstance(outcome, submit.Again):
             return outcome
         cache.invalidate_unless_busy()
@@ -144,15 +142,28 @@ async def _submit(request: Request, slug: str, actor: Actor, incoming: Incoming)
 
 
 async def _check_only(request: Request, slug: str, actor: Actor, incoming: Incoming) -> DryRun:
-    course = context.course(request)
     challenge = (await context.cache(request).get(slug)).challenge
-    submit.check(actor, challenge, incoming)
-    prediction = await _prediction(request, challenge, incoming)
-    return await run_in_threadpool(submit.dry_run, course, actor, challenge, incoming, prediction)
+    offer = await _offer(request, challenge, actor, incoming)
+    if not challenge.scores_slowly:
+        return await run_in_threadpool(offer.dry_run)
+    async with slow_scoring.turn_of(offer):
+        return await slow_scoring.run(offer.dry_run)
 
 
-async def _prediction(request: Request, challenge: Challenge, incoming: Incoming) -> Prediction:
-    return await context.reader(request).read(incoming.data, incoming.filename, challenge.task)
+async def _offer(
+    request: Request,
+    challenge: Challenge,
+    actor: Actor,
+    incoming: Incoming,
+    earlier: submit.Offer | None = None,
+) -> submit.Offer:
+    said = submit.check(actor, challenge, incoming)
+    task = challenge.task
+    if earlier and earlier.challenge.task is task:
+        prediction = earlier.prediction
+    else:
+        prediction = await context.reader(request).read(incoming.data, incoming.filename, task)
+    return submit.Offer(context.course(request), actor, challenge, incoming, said, prediction)
 
 
 def _declared_size(request: Request) -> int:
