@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -20,6 +21,27 @@ def need():
         return found
 
     return check
+
+
+@pytest.fixture(scope="session")
+def rscript(need):
+    """Call it with R code and a folder to run that in. It gives what R printed."""
+    program = need(shutil.which("Rscript"), "R")
+
+    def run(code, folder):
+        done = subprocess.run(
+            [program, "--vanilla", "-"],
+            input=code,
+            cwd=folder,
+            capture_output=True,
+            encoding="utf-8",
+            env=os.environ | {"LC_ALL": "C.UTF-8"},
+            timeout=60,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture(scope="session")
