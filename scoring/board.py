@@ -92,6 +92,12 @@ class Board:
             object.__setattr__(self, "higher_is_better", METRICS[self.metric].higher_is_better)
 
     @property
+    def has_intervals(self) -> bool:
+        """A live board has none, and neither has one whose test set is too small for them."""
+        results: tuple[Entry | Baseline, ...] = (*self.entries, *self.baselines)
+        return self.intervals and any(result.score_low is not None for result in results)
+
+    @property
     def rows_in_words(self) -> str:
         if self.scored_on == "all":
             return f"all {self.rows:,} test rows"

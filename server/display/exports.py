@@ -9,15 +9,14 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from scoring.board import Board, Entry
-from scoring.metrics import METRICS
+from scoring.board import Baseline, Board, Entry
 from scoring.refusal import Refusal
 from server.display import standalone
-from server.display.words import number
+from server.display.words import number, sentence
 
 KINDS = {"html": "text/html", "csv": "text/csv", "md": "text/markdown", "json": "application/json"}
 Rows = Sequence[Mapping[str, Any]]
-_COLUMNS = [field.name for field in fields(Entry)]
+_COLUMNS = [field.name for field in fields(Entry) if field.name != "also"]
 
 
 def kind_of(file: Path) -> str:
@@ -32,10 +31,13 @@ def board(board: Board, kind: str) -> bytes:
     if kind == "html":
         return standalone.board(board).encode()
     if kind == "json":
-        return _json({**vars(board), "entries": [_given(entry) for entry in board.entries]})
+        entries = [_given(entry) for entry in board.entries]
+        baselines = [_given_baseline(baseline) for baseline in board.baselines]
+        return _json({**vars(board), "entries": entries, "baselines": baselines})
     if kind == "csv":
-        columns = [*_COLUMNS, "kind"]
-        return _csv(columns, [dict.fromkeys(columns) | row for row in in_order(board)])
+        columns = [*_COLUMNS, "kind", *(column.metric for column in board.also)]
+        blank = dict.fromkeys(columns)
+        return _csv(columns, [blank | row | (row["also"] or {}) for row in in_order(board)])
     return _board_markdown(board).encode()
 
 
@@ -56,21 +58,19 @@ def in_order(board: Board) -> list[dict[str, Any]]:
     for baseline in board.baselines:
         row = {**vars(baseline), "kind": "baseline"}
         rows.append({"codename": row.pop("name"), **row})
-    higher = METRICS[board.metric].higher_is_better
-    return sorted(rows, key=lambda row: row["score"], reverse=higher)
+    return sorted(rows, key=lambda row: row["score"], reverse=board.higher_is_better)
 
 
 def readable(board: Board) -> list[dict[str, str]]:
     """The board in words and ranges, for Markdown and the terminal. Empty columns are left out."""
-    rows = [_readable_row(row) for row in in_order(board)]
+    rows = [_readable_row(row, board) for row in in_order(board)]
     used = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
     return [{name: row[name] for name in used} for row in rows]
 
 
 def what_it_ranks(board: Board) -> str:
-    metric = METRICS[board.metric]
-    direction = "higher" if metric.higher_is_better else "lower"
-    text = f"Scored by {metric.title} on {board.rows_in_words}; {direction} is better."
+    direction = "higher" if board.higher_is_better else "lower"
+    text = f"Scored by {board.metric_title} on {board.rows_in_words}; {direction} is better."
     if board.uploads_until:
         text += f" It ranks the uploads up to {board.uploads_until.replace('T', ' ')}."
     return text
@@ -80,7 +80,7 @@ def explanation(board: Board) -> str:
     if board.state == "sealed":
         return "Scores are sealed until the instructor publishes."
     text = what_it_ranks(board)
-    if board.state == "published":
+    if board.has_intervals:
         text += (
             " The intervals show where each score and rank could lie, with 95% confidence, on"
             " endless test data; * marks who cannot be told apart from first place."
@@ -96,10 +96,14 @@ def _given(entry: Entry) -> dict[str, Any]:
     return {k: v for k, v in vars(entry).items() if v is not None or k == "estimate"}
 
 
-def _readable_row(row: Mapping[str, Any]) -> dict[str, str]:
+def _given_baseline(baseline: Baseline) -> dict[str, Any]:
+    return {k: v for k, v in vars(baseline).items() if v is not None or k != "also"}
+
+
+def _readable_row(row: Mapping[str, Any], board: Board) -> dict[str, str]:
     rank = str(row.get("rank", ""))
     name = row["codename"]
-    return {
+    cells = {
         "Rank": f"{rank}*" if row.get("tied_with_first") else rank,
         "Codename": f"{name} (baseline)" if row["kind"] == "baseline" else name,
         "Score": number(row["score"]),
@@ -108,6 +112,12 @@ def _readable_row(row: Mapping[str, Any]) -> dict[str, str]:
         "Guess": number(row.get("estimate")),
         "Public rank": str(row.get("public_rank") or ""),
     }
+    for column in board.also:
+        title = sentence(column.title)
+        # A title may repeat another column's, which a metric's name cannot.
+        heading = column.metric if title in cells else title
+        cells[heading] = number((row["also"] or {}).get(column.metric))
+    return cells
 
 
 def _span(low: str, high: str) -> str:
@@ -115,7 +125,7 @@ def _span(low: str, high: str) -> str:
 
 
 def _board_markdown(board: Board) -> str:
-    rows = readable(board)
+    rows = [{_escaped(name): cell for name, cell in row.items()} for row in readable(board)]
     listing = _markdown(list(rows[0]), rows) if rows else ""
     return f"# {_escaped(board.title)}\n\n{_escaped(explanation(board))}\n\n{listing}"
 

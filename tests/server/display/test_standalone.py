@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from scoring.board import Baseline, Board, DayBest, Entry
+from scoring.board import Baseline, Board, Column, DayBest, Entry
 from server.display import standalone
 
 
@@ -31,7 +31,8 @@ def test_the_file_needs_nothing_else_and_users_text_stays_text():
 @pytest.mark.parametrize(("metric", "order"), [("log_loss", "ab-c"), ("accuracy", "c-ba")])
 def test_baselines_stand_in_their_place(metric, order):
     groups = entry(1, "a", 0.1), entry(2, "b", 0.2), entry(3, "c", 0.4)
-    page = standalone.board(replace(board(*groups, baselines=(Baseline("-", 0.3),)), metric=metric))
+    baselines = (Baseline("-", 0.3),)
+    page = standalone.board(Board("cv", "A lab", metric, "published", groups, baselines))
     assert names(page) == list(order)
 
 
@@ -58,6 +59,26 @@ def test_boards_with_little_on_them():
     assert "No group is ranked" in standalone.board(board())
     assert "sealed" in standalone.board(Board("cv", "A lab", "mse", "sealed"))
     assert names(standalone.board(board(Entry(1, "exact", 0.0, 0.0, 0.0, 0.0, 1, 1)))) == ["exact"]
+
+
+@pytest.mark.parametrize("state", ["live", "published"])
+def test_further_metrics_are_columns_with_gaps_where_one_is_missing(state):
+    columns = Column("accuracy", "accuracy"), Column("score.py:top", "<top>")
+    groups = entry(1, "a", 0.1, also={"score.py:top": 0.0}), entry(2, "b", 0.4)
+    prior = Baseline("Prior", 0.3, also={"accuracy": 0.5, "score.py:top": 2.0})
+    page = standalone.board(replace(board(*groups, baselines=(prior,), also=columns), state=state))
+    cells = re.findall(r'class="also">(.*?)</t', page)
+    assert cells == ["Accuracy", "&lt;top&gt;", "", "0.0000", "0.50000", "2.0000", "", ""]
+    assert 'class="also"' not in standalone.board(board(*groups))
+
+
+def test_a_missing_interval_is_explained_and_none_is_promised_if_all_are_missing():
+    bare = Entry(2, "b", 0.4)
+    assert "no interval" not in standalone.board(board(entry(1, "a", 0.1)))
+    some = standalone.board(board(entry(1, "a", 0.1), bare))
+    assert "no interval" in some and "95% confidence" in some
+    none = standalone.board(board(bare))
+    assert "too small" in none and "95% confidence" not in none and "Rank range" not in none
 
 
 def test_a_table_shows_its_cells_as_text():
