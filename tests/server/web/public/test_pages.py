@@ -3,15 +3,18 @@
 import html
 import json
 import re
+import socket
 import subprocess
 import sys
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from tests.harness import TOKEN, Site, eventually, guess, labels, npy
 from tests.postgres import free_port
+from tests.server.databases import sqlite_only
 
 Y = labels()
 
@@ -110,3 +113,83 @@ def test_every_address_keeps_to_the_sub_path(tmp_path):
                 if "action" not in kind and link not in seen:
                     waiting.add(link)
         assert len(seen) > 30
+
+
+@sqlite_only
+@pytest.mark.parametrize("rules", [{}, {"join_code": "JOIN_CODE"}, {"enrolment": "invite"}])
+def test_the_r_lines_run_as_shown_and_keep_the_key(server, rscript, tmp_path, rules):
+    slug = server.create(**rules)
+    invite = server.act(slug, "invites", count=1)["rows"][0]["key"]
+    code = shown(server, slug, "r").replace("YOUR_KEY", invite)
+    save = 'write.csv(data.frame(p = runif({})), "pred_otter.csv", row.names = FALSE)\n'.format
+    first = rscript(save(400) + code, tmp_path)
+    assert "Received for otter" in first
+    assert ("Your key: " in first) == ("enrolment" not in rules)
+    again = f"""
+        submit("pred_otter.csv")
+        {save(9)}
+        tryCatch(submit("pred_otter.csv"), error = function(e) cat("Stopped:", e$message))
+    """
+    printed = rscript(save(400) + definition_in_r(server, slug) + again, tmp_path)
+    assert "replaces your upload" in printed and "Your key" not in printed
+    assert re.search(r"Stopped: .*400", printed)
+
+
+def definition_in_r(server, slug):
+    return shown(server, slug, "r").rpartition("\n")[0]
+
+
+@sqlite_only
+def test_r_sends_any_name_and_fields_and_prints_the_reply_as_it_is(server, rscript, tmp_path):
+    receipt = 'Say "key":"x", \\n and\nthen ] é 🦦'
+    slug = server.create(receipt=receipt)
+    codename = "Ö's $HOME [1] {a} 100%25 & `b`"
+    note = 'a&b=c + 5% "é"'
+    (tmp_path / f"pred_{codename}.npy").write_bytes(npy(guess(Y)))
+    call = f"submit(r'(pred_{codename}.npy)', estimate = 0.59, note = r'({note})', colour = 1)"
+    printed = rscript(definition_in_r(server, slug) + call, tmp_path)
+    assert receipt in printed and "\nIgnored: colour." in printed
+    own = server.get(slug, "submissions", re.search(r"Your key: (\w+)\n", printed)[1])
+    [upload] = own["submissions"]
+    assert (own["codename"], upload["estimate"], upload["note"]) == (codename, 0.59, note)
+
+
+@sqlite_only
+def test_r_gets_a_key_again_after_a_lost_reply_but_not_with_the_same_seed(
+    server, rscript, tmp_path
+):
+    slug = server.create()
+    code = f"""
+        set.seed(1)
+        write.csv(data.frame(p = runif(400)), "pred_otter.csv", row.names = FALSE)
+        before <- .Random.seed
+        {definition_in_r(server, slug)}
+        tryCatch(submit("pred_otter.csv"), error = function(e) cat(e$message))
+        stopifnot(identical(before, .Random.seed))
+        keys <- dget("labboard-keys.txt")
+        keys[[1]]$key <- NULL
+        dput(keys, "labboard-keys.txt")
+    """
+    assert "Your key: " in rscript(code, tmp_path)
+    assert "Your key: " in rscript(code, tmp_path)
+    (tmp_path / "classmate").mkdir()
+    assert "otter is claimed" in rscript(code, tmp_path / "classmate")
+
+
+@sqlite_only
+def test_r_says_when_no_answer_comes(server, rscript, tmp_path):
+    (tmp_path / "pred_otter.csv").write_text("0.5\n")
+    call = 'tryCatch(submit("pred_otter.csv"), error = function(e) cat(e$message))'
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        code = definition_in_r(server, server.create()).replace(server.url, address)
+        assert re.match(r"No answer came .*curl: \(7\)", rscript(code + call, tmp_path))
+
+
+@sqlite_only
+def test_the_students_page_in_the_docs_works_with_the_r_lines(server, rscript, tmp_path):
+    page = (Path(__file__).parents[4] / "docs/students.md").read_text()
+    [lines] = re.findall(r"```r\n(.*?)```", page, re.DOTALL)
+    slug = server.create(labels(rows=10_000))
+    assert "Received for otter" in rscript(definition_in_r(server, slug) + lines, tmp_path)
