@@ -1,6 +1,7 @@
 """How pages and exports write scores, counts, sizes, times and messages."""
 
 import base64
+import json
 import re
 from collections.abc import Callable
 from datetime import datetime
@@ -53,6 +54,11 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def argument(value: object) -> str:
+    """A value of `metric_args`, as Python would be given it."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+
+
 def message(text: str) -> Markup:
     """Messages are also written for terminals, with `backticks` around what is typed."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
@@ -73,6 +79,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "signed": signed,
     "moment": moment,
     "sentence": sentence,
+    "argument": argument,
     "message": message,
     "as_file": as_file,
 }

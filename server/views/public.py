@@ -1,19 +1,20 @@
 """What anyone may see: a challenge's rules, and its boards. None of it depends on who asks."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from scoring.board import Board
+from scoring.board import Board, Column
 from scoring.metrics import Takes
+from scoring.read.cells import canonical
 from scoring.refusal import Refusal
 from server.challenges import times
 from server.challenges.challenge import Challenge
 from server.course.course import Course
 from server.publications import boards
 from server.uploads.recounting import is_over
-from server.views import downloads
+from server.views import downloads, sample
 from server.views.downloads import Download
 
 Phase = Literal["upcoming", "open", "closed", "archived"]
@@ -56,6 +57,20 @@ class About(BaseModel):
     publications: list[Published]
     downloads: list[Download]
     url: str
+    metric_title: str
+    metric_args: dict[str, Any]
+    also: list[Column]
+    id_columns: tuple[str, ...]
+    target_columns: tuple[str, ...]
+    sample: str  # This is a CSV's header and first row, with made-up values.
+    positive_class: str | None
+    takes_any_classes: bool
+    takes_any_scores: bool
+    takes_clusters: bool
+    weighted: bool
+    choices: int
+    intervals: bool
+    labels_pending: bool
 
 
 def phase(challenge: Challenge, now: float) -> Phase:
@@ -112,6 +127,20 @@ def about(challenge: Challenge, site: str, now: float) -> About:
         ],
         downloads=[] if challenge.upcoming(now) else downloads.listing(challenge, site),
         url=f"{site}/challenges/{challenge.slug}",
+        metric_title=task.metric.title,
+        metric_args=rules.metric_args or {},
+        also=[Column(metric.name, metric.title) for metric in task.also],
+        id_columns=sample.id_columns(task),
+        target_columns=task.targets,
+        sample=sample.first_lines(task),
+        positive_class=_positive_class(challenge),
+        takes_any_classes=task.takes_any_classes,
+        takes_any_scores=task.takes_any_scores,
+        takes_clusters=task.metric.of_clusters,
+        weighted=challenge.labels.weights is not None,
+        choices=rules.choices,
+        intervals=rules.intervals,
+        labels_pending=challenge.labels.are_pending,
     )
 
 
@@ -133,6 +162,16 @@ def board_to_export(course: Course, slug: str, number: int | None = None) -> Boa
             " grade sheet (--full).",
         )
     return found
+
+
+def _positive_class(challenge: Challenge) -> str | None:
+    """The class whose probability is asked for, or that a metric such as F1 is about."""
+    metric = challenge.task.metric
+    classes = challenge.task.classes
+    if len(classes) != 2 or not (metric.binary_only or metric.takes == "probabilities"):
+        return None
+    named = canonical(str((challenge.rules.metric_args or {}).get("pos_label")))
+    return named if metric.takes == "classes" and named in classes else classes[-1]
 
 
 def _board_state(challenge: Challenge) -> BoardState:
