@@ -43,6 +43,7 @@ Scalar = (
     StrictBool | StrictInt | Annotated[float, Field(strict=True, allow_inf_nan=False)] | StrictStr
 )
 _NAME = r"[A-Za-z_]\w{0,63}"
+_BARE_KEY = re.compile(_NAME, re.ASCII)
 _METRIC = re.compile(rf"{SKLEARN}{_NAME}|{re.escape(SCRIPT)}(?::{_NAME})?", re.ASCII)
 
 
@@ -366,11 +367,11 @@ def write(rules: Rules) -> str:
         if isinstance(value, datetime):
             text = rules.typed(value)
         elif key == "join_code" and not value:
-            text = _toml(new_join_code())  # An example that everyone shared would be no secret.
+            text = as_toml(new_join_code())  # An example that everyone shared would be no secret.
         elif key == "rounds" and value:
             text = f"[{', '.join(map(rules.typed, value))}]"
         else:
-            text = _toml(field.examples[0] if value is None and field.examples else value)
+            text = as_toml(field.examples[0] if value is None and field.examples else value)
         blocks.append(f"# {field.description}\n{off}{key} = {text}\n")
     return "\n".join(blocks)
 
@@ -380,14 +381,15 @@ def _moment(value: object, info: ValidationInfo) -> datetime:
     return times.parse(value, times.zone_named(zone) if zone else None)
 
 
-def _toml(value: object) -> str:
+def as_toml(value: object) -> str:
     if isinstance(value, datetime):
         return value.isoformat()
     if isinstance(value, tuple):
-        return f"[{', '.join(map(_toml, value))}]"
+        return f"[{', '.join(map(as_toml, value))}]"
     if isinstance(value, dict):
         pairs = (
-            f"{key if key.isidentifier() else _toml(key)} = {_toml(value[key])}" for key in value
+            f"{key if _BARE_KEY.fullmatch(key) else as_toml(key)} = {as_toml(item)}"
+            for key, item in value.items()
         )
         return f"{{{', '.join(pairs)}}}"
     return json.dumps(value, ensure_ascii=False)

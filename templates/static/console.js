@@ -20,6 +20,21 @@
   const zone = document.querySelector("[data-guess-zone] [name=timezone]");
   if (zone) zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;
 
+  // A function of scikit-learn often needs arguments, whose field is folded away.
+  document.getElementById("field-metric")?.addEventListener("change", ({ target }) => {
+    if (target.value !== "sklearn:") return;
+    document.getElementById("field-metric_args").closest("details").open = true;
+  });
+
+  // A new challenge needs its labels, unless it says how many will come later.
+  const labels = document.getElementById("field-labels");
+  const rows = document.getElementById("field-rows");
+  if (labels && rows) {
+    const requireLabels = () => (labels.required = !rows.value.trim());
+    rows.addEventListener("input", requireLabels);
+    requireLabels();
+  }
+
   /** Returns what went wrong, or goes where the server says. */
   const send = async (form, body) => {
     const headers = { Accept: "text/html", "X-In-Place": "yes" };

@@ -1,23 +1,27 @@
 """The form that creates or edits a challenge: the keys of challenge.toml, and its files."""
 
-import csv
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fastapi import Request
 
+from scoring.custom.functions import SKLEARN
 from scoring.read.arrays import is_array
 from scoring.refusal import Refusal
 from server.authoring.updates import Confirmed
 from server.challenges import folders
 from server.challenges.rules import Rules
 from server.uploads.incoming import stored_name
+from server.web.admin import typed_values
+from server.web.admin.settings_form import FUNCTION
 
+_LISTS = ("classes", "also", "id", "target")
 _FILE = {"type": "string", "format": "binary"}
 _FIELDS: dict[str, Any] = {
     **{k: {"type": "string", "description": f.description} for k, f in Rules.model_fields.items()},
-    "labels": {**_FILE, "description": "The hidden labels, as .npy or .csv."},
+    "metric_args": {"type": "string", "description": 'As alpha = 0.2, average = "macro".'},
+    "labels": {**_FILE, "description": "The hidden labels. They can come later, if `rows` is set."},
     "readme": {"type": "string", "description": "The challenge's page, in Markdown."},
     **{section: {"type": "array", "items": _FILE} for section in folders.SECTIONS},
     "remove": {"type": "array", "items": {"type": "string"}, "description": "As files/NAME."},
@@ -46,7 +50,21 @@ async def read(request: Request) -> ChallengeForm:
             folders.check_size(len(form.files), size)
             data = await value.read()
             form.files[_path(name, value.filename or "", data)] = data
+    _complete_the_metric(form)
     return form
+
+
+def _complete_the_metric(form: ChallengeForm) -> None:
+    """The console's menu only says `sklearn:`, and another field names the function."""
+    function = (form.rules.pop(FUNCTION, None) or "").strip()
+    if form.rules.get("metric") != SKLEARN:
+        return
+    if not function:
+        raise Refusal(
+            "bad_request",
+            "Settings: metric: name the function of sklearn.metrics, such as mean_pinball_loss.",
+        )
+    form.rules["metric"] = SKLEARN + function.removeprefix(SKLEARN).removeprefix("sklearn.metrics.")
 
 
 def _take_text(form: ChallengeForm, name: str, value: str) -> None:
@@ -61,9 +79,10 @@ def _take_text(form: ChallengeForm, name: str, value: str) -> None:
         # Times have commas between them, or come as several fields.
         moments = [one.strip().strip("\"'") for one in re.split(r"[,;\n]", text.strip("[]"))]
         form.rules[name] = [*(form.rules.get(name) or ()), *filter(None, moments)] or None
-    elif name == "classes":
-        line = " ".join(text[:65_536].split())
-        form.rules[name] = next(csv.reader([line], skipinitialspace=True)) or None
+    elif name in _LISTS:
+        form.rules[name] = [*(form.rules.get(name) or ()), *typed_values.read_names(text)] or None
+    elif name == "metric_args":
+        form.rules[name] = typed_values.read_arguments(text) if text else None
     elif name not in ("labels", *folders.SECTIONS):
         form.rules[name] = value.replace("\r\n", "\n") if text else None
     elif text:
