@@ -68,8 +68,8 @@ def read_labels(
         labels.task,
         ids=found.ids,
         train_rows=train_rows,
-        id_names=found.id_names,
-        targets=found.targets,
+        id_names=tuple(id_names) or found.id_names,
+        targets=tuple(targets) or found.targets,
         classes_are_listed=bool(classes),
     )
     public = None if found.usage is None else found.usage == USAGES.index("public")
@@ -107,9 +107,9 @@ def _columns(
     columns = _split_array(source.content, targets)
     if metric.takes == "text":
         advice = advice_for(from_r=source.from_r)
-        return _Columns([texts_of_array(column, advice) for column in columns], tuple(targets))
+        return _Columns([texts_of_array(column, advice) for column in columns])
     labels = [as_words(column) if holds_words(column) else as_floats(column) for column in columns]
-    return _Columns(labels, tuple(targets))
+    return _Columns(labels)
 
 
 def _split_array(array: NDArray[Any], targets: Sequence[str]) -> list[NDArray[Any]]:

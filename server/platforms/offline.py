@@ -19,6 +19,7 @@ from scoring.judging import judge
 from scoring.measuring import Contender, Progress, baselines_of
 from scoring.metrics import Floats, Values
 from scoring.parts import Part
+from scoring.read.doubts import refuse_doubtful
 from scoring.read.labels import read_labels
 from scoring.read.predictions import read_prediction
 from scoring.refusal import Refusal
@@ -255,6 +256,7 @@ def _setting(y_test: Path, metric: str | None, round: int | None) -> Setting:
         labels = read_labels(
             y_test.read_bytes(), y_test.name, define(Definition(metric or "log_loss"))
         )
+        refuse_doubtful(labels)
         if labels.task.metric.is_custom:
             trials.try_metrics(labels, [parts.whole(labels)], {})
         return Setting(parts.whole(labels))
@@ -269,6 +271,7 @@ def _setting(y_test: Path, metric: str | None, round: int | None) -> Setting:
         folder = replace(folder, rules=folder.rules.model_copy(update=other))
     rules = folder.rules
     labels = folder.labels()
+    refuse_doubtful(labels)
     if labels.are_pending:
         raise Refusal("bad_request", f"{y_test} has no labels yet, so nothing can be scored.")
     deadline = rules.deadline
