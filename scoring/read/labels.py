@@ -14,7 +14,7 @@ from scoring.read.cells import GAPS, are_row_numbers, is_number, is_word, number
 from scoring.read.columns.ids import combined, refuse_repeats
 from scoring.read.columns.labelled import USAGES, Roles, find_roles, hot_places
 from scoring.read.sources import open_source
-from scoring.read.tables.headers import counts_from_zero
+from scoring.read.tables.looks import counts_from_zero
 from scoring.read.tables.names import INDEX_NAMES, is_default_name
 from scoring.read.tables.reading import table_of
 from scoring.read.tables.table import MAX_CELLS, Expected, Table

@@ -50,8 +50,8 @@ def probability_columns(table: Table, free: list[int], task: Task) -> Choice:
     each = _one_for_each_class(table, free, task)
     if each:
         return Choice(each, by_name=True)
-    names = [table.names[at] for at in free]
-    numbered = len(free) == len(task.classes) and are_numbered(names)
+    others = free if table.left_out else without_remarks(table, free, task)
+    numbered = len(others) == len(task.classes) and are_numbered([table.names[at] for at in others])
     single = task.columns == 1 and not numbered
     columns = one_column(table, free, task) if single else without_remarks(table, free, task)
     if len(columns) == 1 and task.columns == 1:

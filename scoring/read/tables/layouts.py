@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from scoring.read.tables.delimiters import QUOTED, find_delimiter
-from scoring.read.tables.headers import Top, find_heading
+from scoring.read.tables.headers import find_heading
+from scoring.read.tables.looks import Top
 from scoring.read.tables.table import MAX_COLUMNS, Expected, too_wide
 
 SAMPLE_CHARACTERS = 131_072  # the csv module's limit for one cell
@@ -52,7 +53,7 @@ def find_layout(text: str, expected: Expected) -> Layout:
         rows.pop()  # The end of the sample may have cut this row short.
     if not rows:
         return Layout(delimiter)
-    heading = find_heading(Top(rows, text), expected)
+    heading = find_heading(Top(rows, text, delimiter), expected)
     notes = (heading.note,) if heading.note else ()
     return Layout(delimiter, heading.header, ends[heading.above], rows[heading.above :], notes)
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import islice
 
 from scoring.read.cells import are_row_numbers
-from scoring.read.tables.headers import MAX_TITLE_ROWS
 from scoring.read.tables.layouts import SAMPLE_CHARACTERS, SAMPLE_ROWS, Layout, lines_of
+from scoring.read.tables.looks import MAX_TITLE_ROWS
 from scoring.read.tables.names import (
     ANSWER_WORDS,
     PREDICTION_WORDS,
