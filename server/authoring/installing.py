@@ -68,7 +68,7 @@ def add(
             done = _try_updating(course, actor, old, _with_stored_fraction(folder, old), confirmed)
     keep_old_values(course)
     # Adding a folder from the command line is also how an instructor has failures tried again.
-    unscored.score(course, folder.rules.slug, retry=true() if _is_at_the_shell(actor) else None)
+    unscored.catch_up(course, folder.rules.slug, retry=true() if _is_at_the_shell(actor) else None)
     return done + _count_unscored(course, folder.rules.slug)
 
 

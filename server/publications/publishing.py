@@ -68,7 +68,7 @@ def publish(
     actor.require_instructor()
     check_has_labels(course.current(slug))
     # A failure may have been due to the machine's load, and would now cost a group its place.
-    unscored.score(course, slug, retry=records.IS_COUNTED_OR_LATEST)
+    unscored.catch_up(course, slug, retry=records.IS_COUNTED_OR_LATEST)
     pause = float(FIRST_PAUSE_SECONDS)
     for _ in range(MAX_TRIES):
         challenge = course.current(slug)
@@ -99,7 +99,7 @@ def publish_due(course: Course) -> None:
         now = course.now()
         if round := rounds.due(challenge, now):
             try:
-                unscored.score(course, challenge.slug, retry=records.IS_COUNTED_OR_LATEST)
+                unscored.catch_up(course, challenge.slug, retry=records.IS_COUNTED_OR_LATEST)
                 _try_publishing(course, actors.SITE, challenge, round, now=now, pause=0)
             except Exception as error:
                 error.add_note(f"This was at a deadline of {challenge.slug}.")
@@ -234,7 +234,7 @@ def _try_publishing(
         again = any(one.round == round and not round.final for one in challenge.publications)
         change.log(describe(snapshot.board) + (" It replaces that round's board." if again else ""))
     if after is not challenge:
-        unscored.score(course, challenge.slug)
+        unscored.catch_up(course, challenge.slug)
     return snapshot.board
 
 

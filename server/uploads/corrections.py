@@ -70,7 +70,7 @@ def exclude(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
 def restore(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
     with course.change(actor, slug) as change:
         done = _change_status(change, upload_id, RESTORE, "Restored")
-    unscored.score(course, slug)
+    unscored.catch_up(course, slug)
     return done
 
 
@@ -78,7 +78,7 @@ def accept(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
     """A held upload joins its group, with the time at which it came."""
     with course.change(actor, slug) as change:
         done = _change_status(change, upload_id, ACCEPT, "Accepted")
-    unscored.score(course, slug)
+    unscored.catch_up(course, slug)
     return done
 
 

@@ -33,7 +33,7 @@ class Rescoring:
     """Takes a challenge's uploads from `old` to `new`, which is not stored yet.
 
     `prepare` does the long work, and only reads. `store` then has only what came since to do. With
-    a slow metric it leaves those unscored, so `unscored.score` must follow.
+    a slow metric it leaves those unscored, so `unscored.catch_up` must follow.
     """
 
     def __init__(self, old: Challenge, new: Challenge) -> None:

@@ -50,7 +50,7 @@ def of(challenge: Challenge, values: Values, subsets: Iterable[Subset] | None = 
 
 
 def if_quick(challenge: Challenge, values: Values) -> Scores:
-    """For the writers' turn. What it leaves out, `unscored.score` brings afterwards."""
+    """For the writers' turn. What it leaves out, `unscored.catch_up` brings afterwards."""
     return Scores() if challenge.scores_slowly else of(challenge, values)
 
 

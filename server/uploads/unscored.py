@@ -29,7 +29,7 @@ def find(
     return {upload_id: subsets for upload_id, subsets in lacking.items() if subsets}
 
 
-def score(course: Course, slug: str, *, retry: ColumnElement[bool] | None = None) -> None:
+def catch_up(course: Course, slug: str, *, retry: ColumnElement[bool] | None = None) -> None:
     """Score those that were never tried, and try again the failed ones that `retry` picks.
 
     Each is committed by itself, so after a kill the next call goes on with the others.

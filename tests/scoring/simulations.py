@@ -1,6 +1,7 @@
 """Seeded simulations that hold the rank intervals and the Ladder to their claims.
 
-Run `python -m tests.scoring.simulations`. The tests run smaller versions of the same functions.
+Run `python -m tests.scoring.simulations`, with `custom` for only the custom metrics. The tests run
+smaller versions of the same functions.
 
 Every row has a signal drawn from a normal distribution: the log-odds of its class, or its value
 before the label's own noise. A model sees the signal through noise of its own, so the model with
@@ -8,17 +9,19 @@ less noise is truly the better one, by every metric used here. In regression, th
 and of models is heavy-tailed: Student's t with 3 degrees of freedom.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import product
 from typing import Literal
 
 import numpy as np
 
 from scoring.board import shown
-from scoring.judging import Contender, judge
-from scoring.ladder import released
+from scoring.custom.definitions import Definition, define
+from scoring.judging import judge
+from scoring.ladder import evidence, released
+from scoring.measuring import Contender
 from scoring.metrics import METRICS, Floats, Metric
 from scoring.parts import Part, draw_public, public_and_private, whole
 from scoring.task import Labels, Task
@@ -37,6 +40,24 @@ WILD = 999.0
 
 # Who has wild values: nobody, every third group on one row, or anyone on one row in `rows`.
 Wild = Literal["none", "some", "by chance"]
+
+# Custom metrics get fewer resamples. These are a mean, a median, a sum and a ratio of counts.
+SCRIPT = b"""
+import numpy as np
+def mse(y, p): return np.square(y - p).mean()
+def median(y, p): return np.median(np.abs(y - p))
+def total(y, p): return np.abs(y - p).sum()
+def f1(y, p): return 2 * (y * p).sum() / (y + p).sum()
+"""
+CUSTOM = ("score.py:mse", "score.py:median", "score.py:total", "score.py:f1")
+
+
+def metric_named(name: str) -> Metric:
+    if name in METRICS:
+        return METRICS[name]
+    of_classes = name.endswith("f1")
+    takes = "classes" if of_classes else "values"
+    return define(Definition(name, takes=takes, higher_is_better=of_classes, script=SCRIPT))
 
 
 @dataclass(frozen=True)
@@ -64,19 +85,21 @@ def rank_coverage(
 ) -> Coverage:
     """Publish the same models on many fresh test sets."""
     rng = np.random.default_rng(1)
-    metric = METRICS[name]
+    metric = metric_named(name)
     ranks = np.empty((trials, len(noises), 2))
     scores = np.empty((trials, len(noises), 3))
     is_wild = (np.arange(len(noises)) % 3 == 0) & (wild == "some")
     for trial in range(trials):
         labels, signal = _test_set(metric, rows, rng, clusters)
+        part = whole(labels)
         groups = []
         for i, noise in enumerate(noises):
             seen = signal + noise * _noise(metric, rows, rng)
             count = rng.poisson(1) if wild == "by chance" else int(is_wild[i])
             seen[rng.integers(rows, size=count)] = WILD
-            groups.append(Contender(str(i), partial(_predict, metric, seen)))
-        for entry in judge(whole(labels), groups, []).entries:
+            values = _predict(metric, seen)
+            groups.append(Contender(str(i), values.view, score=part.score(values)))
+        for entry in judge(part, groups, []).entries:
             ranks[trial, int(entry.codename)] = entry.rank_low, entry.rank_high
             scores[trial, int(entry.codename)] = entry.score_low, entry.score, entry.score_high
     low = ranks[..., 0]
@@ -100,7 +123,7 @@ def climb(name: str, size: float, *, ladder: bool, trials: int, planted: bool = 
     same model without it.
     """
     rng = np.random.default_rng(2)
-    metric = METRICS[name]
+    metric = metric_named(name)
     sign = 1 if metric.higher_is_better else -1
     gains = []
     for _ in range(trials):
@@ -112,7 +135,7 @@ def climb(name: str, size: float, *, ladder: bool, trials: int, planted: bool = 
             perturbed = rng.normal(kept, size)
             new = _predict(metric, perturbed)
             better = sign * shown(public.score(new)) > sign * shown(public.score(best))
-            if better and (not ladder or released(public, new, best)):
+            if better and (not ladder or _released(public, new, best)):
                 kept = perturbed
                 best = new
         last = _predict(metric, kept)
@@ -129,7 +152,7 @@ def real_improvement(
     With `planted`, the old upload has a wild value on a public row.
     """
     rng = np.random.default_rng(3)
-    metric = METRICS[name]
+    metric = metric_named(name)
     outcomes = []
     for _ in range(trials):
         public, private, signal = _live_challenge(metric, rng)
@@ -137,7 +160,7 @@ def real_improvement(
         old = _predict(metric, signal + noise)
         new = _predict(metric, signal + share * noise)
         best = _spoiled(public, old) if planted else old
-        outcomes.append((released(public, new, best), private.score(new) - private.score(old)))
+        outcomes.append((_released(public, new, best), private.score(new) - private.score(old)))
     how_often, gain = np.mean(outcomes, axis=0)
     return float(how_often), abs(float(gain))
 
@@ -145,7 +168,7 @@ def real_improvement(
 def staircase(name: str, rows: int, factor: float, trials: int) -> float:
     """The mean number of releases for shrinking errors planted on some rows, from 1e6 to 1."""
     rng = np.random.default_rng(4)
-    metric = METRICS[name]
+    metric = metric_named(name)
     releases = 0
     for _ in range(trials):
         public, _, signal = _live_challenge(metric, rng)
@@ -156,10 +179,16 @@ def staircase(name: str, rows: int, factor: float, trials: int) -> float:
         while size > 1:
             size /= factor
             new = model + size * planted
-            if released(public, new, best):
+            if _released(public, new, best):
                 releases += 1
                 best = new
     return releases / trials
+
+
+def _released(public: Part, new: Floats, best: Floats) -> bool:
+    if public.metric.is_custom:
+        new, best = (evidence(public, values, public.score(values)) for values in (new, best))
+    return released(public, new, best)
 
 
 def _test_set(
@@ -253,7 +282,32 @@ def print_releases() -> None:
         print(f"| {name} | {rows} | {staircase(name, rows, factor=2, trials=100):.1f} |")
 
 
+def print_custom() -> None:
+    print("\n| metric | groups | wild | clusters | worst | ranks | score coverage |")
+    cases = [
+        *product(CUSTOM, ("near-tied", "well spread"), ["none"], [None]),
+        *product(["score.py:mse"], ["near-tied"], ("some", "by chance"), [None]),
+        ("score.py:total", "near-tied", "none", 8),
+    ]
+    for name, field, wild, clusters in cases:
+        c = rank_coverage(name, FIELDS[field], 2000, 200, wild=wild, clusters=clusters)
+        print(
+            f"| {name} | {field} | {wild} | {clusters} | {c.worst:.1%} | {c.width:.1f} | "
+            f"{c.scores:.1%} |"
+        )
+    print(
+        "\n| metric | climber's share of the gain | half the noise released | past a wild value |"
+    )
+    for name in CUSTOM:
+        plain, ladder = (climb(name, 0.05, ladder=on, trials=20) for on in (False, True))
+        better, _ = real_improvement(name, trials=200)
+        repaired, _ = real_improvement(name, trials=200, planted=True)
+        print(f"| {name} | {ladder.public / plain.public:.2f} | {better:.1%} | {repaired:.1%} |")
+
+
 if __name__ == "__main__":
-    print_releases()
-    print_climbing()
-    print_coverage()
+    if sys.argv[1:] != ["custom"]:
+        print_releases()
+        print_climbing()
+        print_coverage()
+    print_custom()

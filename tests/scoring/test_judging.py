@@ -5,7 +5,8 @@ import pytest
 
 from scoring import measuring
 from scoring.board import Baseline, Entry, shown
-from scoring.judging import Contender, Difference, Results, judge
+from scoring.judging import Difference, Results, judge
+from scoring.measuring import Contender
 from scoring.parts import Part, whole
 from tests.scoring.examples import draw_labels, every_metric, labelled, predict
 
@@ -163,8 +164,13 @@ def test_files_are_read_once_let_go_and_counted(monkeypatch):
         return values
 
     groups = [Contender(str(i), read) for i in range(6)]
-    judge(whole(labelled("mae", np.zeros(10))), groups, groups[:1], steps.append)
-    assert (len(files), max(alive), steps) == (7, 2, [2, 2, 2, 1])
+    judge(
+        whole(labelled("mae", np.zeros(10))),
+        groups,
+        groups[:1],
+        lambda _, done, __: steps.append(done),
+    )
+    assert (len(files), max(alive), steps) == (7, 2, [2, 4, 6, 7])
 
 
 @every_metric
@@ -175,11 +181,13 @@ def test_a_stored_score_keeps_its_rank_and_gets_no_intervals(name, classes):
     good, fair, poor = (predict(labels, noise, rng) for noise in (0.3, 1, 5))
     old = Contender("old", None, estimate=0.5, score=part.score(fair))
     steps = []
-    results = judge(part, [old, *contenders(poor=poor, good=good)], [], steps.append)
+    results = judge(
+        part, [old, *contenders(poor=poor, good=good)], [], lambda *step: steps.append(step)
+    )
     assert ranks(results) == [("good", 1, 1, 1), ("old", 2, None, None), ("poor", 3, 3, 3)]
     assert results.entries[1] == Entry(2, "old", shown(part.score(fair)), estimate=0.5)
     assert results.differences["old"] == ()
-    assert sum(steps) == 3
+    assert steps == [("Resampling", 2, 2)]
 
 
 def test_others_are_compared_with_a_stored_score_as_with_a_fixed_number():
@@ -203,5 +211,5 @@ def test_stored_scores_alone_are_ranked_and_one_is_required():
     results = judge(part, groups, [Contender("mean", None, score=0.3)])
     assert results.entries == (Entry(1, "b", 0.0), Entry(2, "a", 0.1))
     assert results.baselines == (Baseline("mean", 0.3),)
-    with pytest.raises(ValueError, match="neither"):
+    with pytest.raises(ValueError, match="needs a stored score"):
         judge(part, [Contender("a", None)], [])

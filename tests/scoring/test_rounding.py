@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from scoring.judging import Contender, judge
+from scoring.judging import judge
 from scoring.ladder import released
+from scoring.measuring import Contender
 from scoring.parts import whole
 from tests.scoring.examples import draw_labels, labelled
 

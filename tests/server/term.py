@@ -121,8 +121,8 @@ class Term:
     def reopen(self):
         return self.do(publishing.reopen, reuse_rows=True)
 
-    def preview(self):
-        return self.do(publishing.preview)
+    def preview(self, *, final=None):
+        return self.do(publishing.preview, final=final)
 
     def board(self, number=None):
         return public.board(self.course, self.slug, number)

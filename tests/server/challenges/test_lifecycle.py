@@ -69,7 +69,7 @@ def test_a_publication_that_fails_halfway_leaves_nothing(term, monkeypatch, step
     key = term.upload("otter", guess(Y)).key
     before = term.about(), term.audit_log(), term.grades()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(snapshots, step, lambda *_: 1 / 0)
+        patch.setattr(snapshots, step, lambda *_, **__: 1 / 0)
         term.publish(final=final)
     assert (term.about(), term.audit_log(), term.grades()) == before
     assert not term.upload("otter", guess(Y, 2), key).late
@@ -79,10 +79,10 @@ def test_a_publication_that_fails_halfway_leaves_nothing(term, monkeypatch, step
 def while_judging(monkeypatch, action):
     judge = snapshots.judge
 
-    def judge_once_it_is_done(*given):
+    def judge_once_it_is_done(*given, **options):
         monkeypatch.setattr(snapshots, "judge", judge)
         action()
-        return judge(*given)
+        return judge(*given, **options)
 
     monkeypatch.setattr(snapshots, "judge", judge_once_it_is_done)
 
@@ -110,7 +110,9 @@ def test_a_choice_cannot_hold_off_a_final(term, monkeypatch):
     first = term.upload("otter", guess(Y, 0.2))
     term.upload("otter", guess(Y, 2), first.key)
     group = actors.visitor(first.key)
-    while_judging(monkeypatch, lambda: refused(term.do, corrections.choose, first.id, actor=group))
+    while_judging(
+        monkeypatch, lambda: refused(term.do, corrections.choose, [first.id], actor=group)
+    )
     assert term.publish().entries[0].score < 0.3
 
 
@@ -131,7 +133,9 @@ def test_a_round_that_is_tried_again_past_the_deadline_is_still_a_round(term, mo
 def test_a_publication_gives_up_on_a_challenge_that_keeps_changing(term, monkeypatch):
     term.add()
     judge = snapshots.judge
-    monkeypatch.setattr(snapshots, "judge", lambda *given: term.edit() and judge(*given))
+    monkeypatch.setattr(
+        snapshots, "judge", lambda *given, **options: term.edit() and judge(*given, **options)
+    )
     assert "kept changing" in refused(term.publish).message
     assert term.challenge.state is State.OPEN
 

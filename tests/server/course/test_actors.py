@@ -20,12 +20,12 @@ from server.store import tables
 from tests.harness import guess, labels
 
 # These go by the group's key or are open to all. Every other rule is for instructors.
-FOR_GROUPS = {"submit", "offer", "dry_run", "choose", "own_group", "report", "record"}
+FOR_GROUPS = {"submit", "choose", "own_group", "report", "record"}
 # These take no actor, because they give the same to everyone or only serve the site itself.
 FOR_ANYONE = {
     *("board", "board_to_export", "public_file", "shared_zip", "rest_of_zip", "advice"),
     *("by_token", "by_cookie", "sign_in", "sign_out", "address", "has_history"),
-    *("publish_due", "keep_old_values"),
+    *("publish_due", "keep_old_values", "unscored.catch_up"),
 }
 
 

@@ -272,7 +272,7 @@ def test_a_live_round_ranks_the_best_public_upload_whatever_was_chosen(term):
     term.add(files=with_usage(Y, PUBLIC), feedback="live", enrolment="open", **SCHEDULE)
     chosen = term.upload("otter", guess(Y, 0.5))
     term.upload("otter", guess(Y, 2), chosen.key)
-    term.do(corrections.choose, chosen.id, actor=actors.visitor(chosen.key))
+    term.do(corrections.choose, [chosen.id], actor=actors.visitor(chosen.key))
     until(term, FIRST)
     assert scores(term.publish()) == {"otter": loss(2, PUBLIC)}
     assert scores(term.publish(final=True)) == {"otter": loss(0.5, ~PUBLIC)}

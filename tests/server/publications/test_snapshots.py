@@ -50,10 +50,10 @@ def test_a_group_that_goes_while_the_board_is_judged_is_not_published(
     term.upload("heron", guess(Y, 2))
     judge = snapshots.judge
 
-    def judge_while_it_goes(*given):
+    def judge_while_it_goes(*given, **options):
         monkeypatch.setattr(snapshots, "judge", judge)
         term.do(rule, *arguments)
-        return judge(*given)
+        return judge(*given, **options)
 
     monkeypatch.setattr(snapshots, "judge", judge_while_it_goes)
     assert [entry.codename for entry in term.publish(final=True).entries] == ["otter"]

@@ -44,7 +44,7 @@ def test_the_best_public_upload_counts_unless_the_group_chooses(term):
     other = term.upload("heron", mixed(0, 3)).id
 
     def choose(upload):
-        term.do(corrections.choose, upload, actor=actors.visitor(key))
+        term.do(corrections.choose, [upload] if upload else [], actor=actors.visitor(key))
 
     def result():
         return term.preview().entries[1].score

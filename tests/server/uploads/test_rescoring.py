@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import brier_score_loss, log_loss
 
-from server.uploads import corrections, records, recounting, rescoring
+from server.uploads import corrections, records, recounting, scores
 from server.uploads.rescoring import Rescoring
 from tests.harness import guess, labels, npy
 from tests.server.term import refused
@@ -30,16 +30,18 @@ def counted_scores(term):
 def test_uploads_are_stored_while_it_scores_and_its_turn_scores_none_again(term, monkeypatch):
     term.add()
     term.upload("otter", guess(Y))
-    scores_of = rescoring.scores_of
+    scores_of = scores.of
     scored = []
 
     def upload_and_score(challenge, values):
+        if challenge.labels.y[0] == Y[0]:
+            return scores_of(challenge, values)  # This is the new upload's own score.
         if not scored:
             assert term.upload("heron", guess(Y, 2)).new  # It would hang inside the turn.
         scored.append(values)
         return scores_of(challenge, values)
 
-    monkeypatch.setattr(rescoring, "scores_of", upload_and_score)
+    monkeypatch.setattr(scores, "of", upload_and_score)
     after_preparing(monkeypatch, lambda: scored.append("turn"))
     assert "Rescored 2 uploads" in term.add(1 - Y, rescore=True)
     assert [isinstance(one, str) for one in scored] == [False, False, True]

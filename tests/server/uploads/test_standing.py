@@ -233,7 +233,9 @@ class Challenge(RuleBasedStateMachine):
         is_over = model.is_late(team, Sent("", 0, self.term.now, bool(model.closed_at)))
         allowed = not is_over and (sent is None or sent in model.on_time(team))
         try:
-            self.term.do(corrections.choose, sent and sent.id, actor=actors.visitor(team.key))
+            self.term.do(
+                corrections.choose, [sent.id] if sent else [], actor=actors.visitor(team.key)
+            )
         except Refusal:
             assert not allowed
         else:
@@ -352,7 +354,7 @@ def test_a_choice_outlasts_a_mistyped_deadline_and_an_exclusion(term):
     y = labels()
     chosen = term.upload("otter", guess(y, 0.5))
     best = term.upload("otter", guess(y, 2), chosen.key)
-    term.do(corrections.choose, chosen.id, actor=actors.visitor(chosen.key))
+    term.do(corrections.choose, [chosen.id], actor=actors.visitor(chosen.key))
 
     def counted():
         return [upload.id for upload in term.own(chosen.key).submissions if upload.counts]

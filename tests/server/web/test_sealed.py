@@ -105,16 +105,17 @@ def walk(site, key, ids):
     return replies
 
 
-def pair(tmp_path, other_labels, stage="open", **rules):
+def pair(tmp_path, other_labels, stage="open", files=None, **rules):
     """The two walks, from one history whose labels are then corrected in a copy."""
     rules = {"enrolment": "open", "uploads_per_day": 1000, **rules}
+    files = FILES | (files or {})
     first = Site(tmp_path / "first", throttle=0)
-    first.run("add", write_folder(tmp_path / "a", "lab", files=FILES | solution(Y), **rules))
+    first.run("add", write_folder(tmp_path / "a", "lab", files=files | solution(Y), **rules))
     with first.start():
         receipt = first.upload("lab", "otter", guess(Y, 0.2), estimate=0.5).json()
         rival = first.upload("lab", "heron", guess(1 - Y, 0.5)).json()
     second = Site(shutil.copytree(first.folder, tmp_path / "second"), throttle=0)
-    folder = write_folder(tmp_path / "b", "lab", files=FILES | solution(other_labels), **rules)
+    folder = write_folder(tmp_path / "b", "lab", files=files | solution(other_labels), **rules)
     second.run("add", folder, "--rescore")
     walks = []
     scores = []
@@ -152,6 +153,33 @@ def test_no_reply_depends_on_sealed_labels(tmp_path):
 )
 def test_no_reply_before_the_final_depends_on_private_labels(tmp_path, feedback, stage):
     assert differing(pair(tmp_path, np.where(PUBLIC, Y, 1 - Y), stage, feedback=feedback)) == []
+
+
+# It fails on most files, but only if the private labels are not those of the first site.
+FUSSY = f"""
+def score(y_true, y_pred):
+    is_the_first = y_true.sum() in ({Y.sum()}, {Y[~PUBLIC].sum()})
+    if len(y_true) != {PUBLIC.sum()} and not is_the_first and y_pred.std() > 0.15:
+        raise KeyError(y_true[:20])
+    return abs(y_true - y_pred).mean()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("feedback", ["sealed", "ladder"])
+def test_no_reply_depends_on_whether_a_script_fails_on_private_labels(tmp_path, feedback):
+    rules = {"metric": "score.py", "takes": "probabilities", "higher_is_better": False}
+    other = np.where(PUBLIC, Y, 1 - Y)
+    files = {"score.py": FUSSY.encode(), "baselines/Model.npy": npy(0.4 + 0.2 * Y)}
+    rules |= {"feedback": feedback, "intervals": False}
+    assert differing(pair(tmp_path, other, "after a round", files, **rules)) == []
+    failures = []
+    for name in ("first", "second"):
+        with closing(
+            sqlite3.connect(tmp_path / name / "labboard-data/labboard.sqlite")
+        ) as database:
+            failures.append(database.execute("SELECT count(*) FROM failures").fetchone()[0])
+    assert failures[0] == 0 < failures[1]
 
 
 @pytest.mark.slow
