@@ -1,10 +1,15 @@
-"""New challenge folders: a commented blank, or one made by splitting a table."""
+"""New challenge folders: a commented blank, one with a script, or one made by splitting a table."""
 
+import inspect
 import re
 import secrets
+import textwrap
 from typing import Any
 
-from scoring.metrics import METRICS
+from scoring.custom import scikit
+from scoring.custom.functions import SCRIPT, SKLEARN
+from scoring.refusal import Refusal
+from server.authoring.examples import EXAMPLES, STARTER, Example
 from server.challenges.folders import README, Folder
 from server.challenges.rules import Rules, check
 
@@ -21,8 +26,26 @@ Hand in `pred_<codename>.csv`, laid out like `pred_sample.csv`, or a NumPy array
 """
 
 
-def blank(name: str, metric: str | None) -> Folder:
-    return Folder(_rules(name, metric or "log_loss"), {README: BLANK_PAGE.encode()})
+def blank(name: str, metric: str | None) -> tuple[Folder, list[str]]:
+    """The folder, and what the instructor has yet to do."""
+    if metric == SCRIPT:
+        folder, notes = _with_script(name, STARTER)
+        write = f"Write your metric in {SCRIPT}, and say in challenge.toml what it takes."
+        return folder, [write, *notes]
+    folder = Folder(_rules(name, metric or "log_loss"), {README: BLANK_PAGE.encode()})
+    if metric and metric.startswith(SCRIPT):
+        raise Refusal("bad_request", f"Give --metric {SCRIPT}, and then write {metric} in it.")
+    if metric and metric.startswith(SKLEARN):
+        return folder, _left_to_say(metric.removeprefix(SKLEARN))
+    return folder, []
+
+
+def from_example(name: str, example: str) -> tuple[Folder, list[str]]:
+    if example not in EXAMPLES:
+        raise Refusal(
+            "bad_request", f"Expected an example of {', '.join(EXAMPLES)}, not {example!r}."
+        )
+    return _with_script(name, EXAMPLES[example])
 
 
 def from_table(
@@ -37,10 +60,17 @@ def from_table(
     """The folder, and what the instructor should know about the split."""
     from server.authoring.splitting import split_table  # It imports scikit-learn.
 
+    if metric and metric.startswith(SCRIPT):
+        raise Refusal(
+            "bad_request",
+            f"A split needs a metric that is built in or {SKLEARN}NAME. Choose one that takes the"
+            f" same predictions as yours. Then copy in the {SCRIPT} that `init OTHER --metric"
+            f" {SCRIPT}` writes, and set `metric`, `takes` and `higher_is_better`.",
+        )
     split = split_table(
         table,
         target,
-        metric=METRICS[_rules(name, metric).metric] if metric else None,
+        metric=Folder(_rules(name, metric), {}).metric() if metric else None,
         group_by=group_by,
         time=time,
         test_fraction=test_fraction,
@@ -57,7 +87,32 @@ def from_table(
     if len(split.classes) == 2:
         summary += f" The positive class is {split.classes[-1]!r}."
         page += f"\nThe positive class is `{split.classes[-1]}`.\n"
-    return Folder(rules, {**split.files, README: page.encode()}), [summary, *split.notes]
+    notes = [summary, *split.notes]
+    if rules.metric.startswith(SKLEARN):
+        notes += _left_to_say(rules.metric.removeprefix(SKLEARN))
+    return Folder(rules, {**split.files, README: page.encode()}), notes
+
+
+def _left_to_say(function: str) -> list[str]:
+    """What challenge.toml must, or may, say of a function of scikit-learn."""
+    known = scikit.describe(function)
+    notes = []
+    if known.takes is None:
+        notes.append(f"Set `takes` in challenge.toml: {function} does not say what it takes.")
+    if known.higher_is_better is None:
+        notes.append(f"Set `higher_is_better` in challenge.toml: {function} does not say.")
+    for name, default in known.defaults.items():
+        if default is inspect.Parameter.empty:
+            notes.append(f"Set `metric_args` in challenge.toml: {function} needs `{name}`.")
+    return notes
+
+
+def _with_script(name: str, example: Example) -> tuple[Folder, list[str]]:
+    rules = _rules(name, SCRIPT, **example.rules)
+    files = {SCRIPT: example.script, README: f"{BLANK_PAGE}\n{example.page}".encode()}
+    lines = textwrap.indent(example.labels.rstrip(), "  ")
+    note = f"{SCRIPT} scores by {rules.metric_title}. A y_test.csv for it begins like this:"
+    return Folder(rules, files), [note, lines]
 
 
 def _rules(name: str, metric: str, **more: Any) -> Rules:

@@ -8,6 +8,7 @@ import typer
 
 from lab_materials import LABS
 from scoring.refusal import Refusal
+from server.authoring.examples import EXAMPLES
 from server.cli.terminal import command, opened, save, say, show
 from server.course.actors import COMMAND
 
@@ -19,6 +20,9 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A challenge folder.
 def init(
     directory: Folder,
     lab: Annotated[str | None, typer.Option(help=f"One of: {', '.join(LABS)}.")] = None,
+    example: Annotated[
+        str | None, typer.Option(help=f"A score.py to start from: {', '.join(EXAMPLES)}.")
+    ] = None,
     source: Annotated[str | None, typer.Option("--from", help="An installed challenge.")] = None,
     new_slug: Annotated[
         str | None, typer.Option("--as", help="With --from: next term's copy, under this slug.")
@@ -28,21 +32,26 @@ def init(
     group_by: Annotated[str | None, typer.Option(help="Keep a group's rows together.")] = None,
     time: Annotated[str | None, typer.Option(help="Test on this column's latest rows.")] = None,
     test_fraction: Annotated[float, typer.Option(help="The table's share for testing.")] = 0.3,
-    metric: Annotated[str | None, typer.Option(help="By default, what fits the target.")] = None,
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            help="A built-in one, sklearn:NAME or score.py. By default, what fits the target."
+        ),
+    ] = None,
 ) -> None:
-    """Write a challenge folder: a blank, a bundled lab, a split table or an installed challenge."""
+    """Write a challenge folder: a blank, an example, a lab, a split table or an installed one."""
     from server.authoring import starters
     from server.challenges import folders
 
-    if sum(map(bool, (lab, source, data))) > 1:
-        raise Refusal("bad_request", "Give only one of --lab, --from and --data.")
+    if sum(map(bool, (lab, example, source, data))) > 1:
+        raise Refusal("bad_request", "Give only one of --lab, --example, --from and --data.")
     if bool(data) != bool(target) or ((group_by or time) and not data):
         raise Refusal(
             "bad_request", "To split a table, give both --data TABLE and --target COLUMN."
         )
     if new_slug is not None and not source:
         raise Refusal("bad_request", "--as names a copy, so give --from SLUG too.")
-    if metric and (lab or source):
+    if metric and (lab or example or source):
         raise Refusal("bad_request", "To change that challenge's metric, edit its challenge.toml.")
     name = directory.resolve().name
     first = "Edit challenge.toml and README.md as you like"
@@ -67,8 +76,14 @@ def init(
         folders.write(folder, directory)
         say("\n".join(notes))
     else:
-        folders.write(starters.blank(name, metric), directory)
-        first = "Put the labels in it as y_test.npy or y_test.csv, and the downloads in files/"
+        folder, notes = (
+            starters.from_example(name, example) if example else starters.blank(name, metric)
+        )
+        folders.write(folder, directory)
+        if notes:
+            say("\n".join(notes))
+        labels = "y_test.csv" if example else "y_test.npy or y_test.csv"
+        first = f"Put the labels in it as {labels}, and the downloads in files/"
     show(f"Wrote {directory}. {first}, then:\n  {command()} add {shlex.quote(str(directory))}")
 
 

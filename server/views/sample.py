@@ -10,9 +10,8 @@ MOST_COLUMNS = 8  # A longer line leaves its middle out.
 
 def id_columns(task: Task) -> tuple[str, ...]:
     """A column that has no name, such as an index, is found by its values under any name."""
-    if task.ids is None:
-        return ()
-    return tuple(name or "id" for name in task.id_names) or ("id",)
+    names = tuple(name or "id" for name in task.id_names)
+    return names if names or task.ids is None else ("id",)
 
 
 def first_lines(task: Task) -> str:

@@ -40,6 +40,9 @@ PAGES = [
     *[f"/challenges/{slug}{tab}" for slug in ("rounds", "ended", "empty") for tab in PUBLIC],
     *[f"/challenges/{slug}/group" for slug in ("live", "classes", "values")],
     *["/challenges/live/leaderboard", "/challenges/later"],
+    *["/challenges/columns", "/challenges/columns/leaderboard", "/challenges/pending"],
+    *["/challenges/columns/leaderboard?view=projector", "/admin/challenges/columns/settings"],
+    "/admin/challenges/pending/materials",
     *["/admin", "/admin/new", "/admin/audit"],
     *[f"/admin/challenges/rounds{tab}" for tab in TABS],
     *[f"/admin/challenges/empty{tab}" for tab in ("", "/groups", "/preview")],
@@ -59,8 +62,14 @@ def keys(served):
         served.create(Y, files, slug=slug, feedback="live", enrolment="open")
     served.create(Y, slug="classes", metric="f1")
     served.create(Y * 3.5, slug="values", metric="mse")
+    also = "accuracy, f1, brier, roc_auc, sklearn:matthews_corrcoef"
+    served.create(Y, files, slug="columns", feedback="live", enrolment="open", also=also, choices=2)
+    later = {"rows": 50, "id": "country, year", "target": f"warmth, {'W' * 64}", "metric": "mse"}
+    assert served.admin(
+        "POST", "/challenges", data=later | {"slug": "pending", "title": "Rain"}
+    ).is_success
     keys = {}
-    for slug in ("rounds", "live", "ended", "classes", "values"):
+    for slug in ("rounds", "live", "ended", "classes", "values", "columns"):
         shape = np.round if slug == "classes" else np.asarray
         for n, name in enumerate(NAMES):
             reply = served.upload(slug, name, shape(guess(Y, 1 - n / 50, n)), estimate=0.4 + n / 99)
@@ -68,7 +77,7 @@ def keys(served):
         served.upload(slug, "otter", shape(guess(Y, 0.9, 9)), keys[slug], note="Second try")
     served.upload("rounds", "otter", guess(Y, 2))  # held
     served.upload("rounds", "otter", Y[:9], keys["rounds"])  # refused
-    for slug in ("rounds", "rounds", "ended", "classes", "values"):
+    for slug in ("rounds", "rounds", "ended", "classes", "values", "columns"):
         final = slug != "rounds"
         assert served.admin("POST", f"/challenges/{slug}/publications?final={final}").is_success
     return keys

@@ -171,3 +171,42 @@ def test_a_lab_is_added_with_one_click(open_page):
     reads(page, "Created practice")
     follow(page, "The students' page")
     expect(page.locator(".task").first).to_be_visible()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scripts", [True, False], ids=["scripts", "no scripts"])
+def test_a_function_of_scikit_learn_with_labels_that_come_later(served, open_page, scripts):
+    slug = f"later-{scripts}".lower()
+    page = open_page("/admin/new", instructor=True, java_script_enabled=scripts)
+    page.get_by_label("Title").fill("Next week's rain")
+    page.get_by_label("Slug").fill(slug)
+    expect(page.get_by_label("Function")).to_be_hidden()
+    page.get_by_label("Metric", exact=True).select_option("sklearn:")
+    page.get_by_label("Function").fill("mean_pinball_loss")
+    if not scripts:
+        page.get_by_text("More on the metric").click()
+    page.get_by_label("Arguments").fill("alpha = 0.2")
+    page.get_by_text("labels that come later").click()
+    page.get_by_label("Test rows").fill(str(len(Y)))
+    press(page, "Create the challenge")
+    reads(page, f"Created {slug}")
+    assert served.upload(slug, "otter", Y * 2.5 + 1).status_code == 201
+
+    follow(page, "Materials")
+    page.get_by_label("The labels").set_input_files(file("rain.npy", Y * 2.5))
+    press(page, "Add the labels")
+    reads(page, "Corrected labels")
+    served.act(slug, "publications")
+    assert served.get(slug, "leaderboard")["entries"][0]["score"] == 0.8
+
+
+def test_intervals_go_off_and_on_again_and_nothing_else_changes(served, open_page):
+    slug = served.create(receipt="Two\nlines", also="accuracy, f1", metric_title="our loss")
+    page = open_page(f"/admin/challenges/{slug}/settings", instructor=True)
+    expect(page.get_by_label("Further metrics")).to_be_visible()
+    expect(page.get_by_label("Id columns")).to_be_hidden()
+    for on in (False, True):
+        page.get_by_label("Intervals").set_checked(on)
+        press(page, "Save the settings")
+        reads(page, f"Updated {slug}: intervals from {not on} to {on}.")
+        expect(page.get_by_label("Intervals")).to_be_checked(checked=on)

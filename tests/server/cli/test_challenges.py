@@ -73,3 +73,33 @@ def test_only_serve_add_and_restore_create_a_database(site):
     ):
         assert "no Labboard database" in site.run(*command, expect=1).stderr
     assert list(site.folder.iterdir()) == []
+
+
+def test_a_folder_with_the_starter_script_scores_the_labels_that_init_describes(site):
+    said = site.run("init", "lab", "--metric", "score.py").stderr
+    (site.folder / "lab/y_test.csv").write_text(indented(said))
+    (site.folder / "pred_otter.csv").write_text("id,price\n3,141\n2,85\n1,215.5\n")
+    printed = site.run("score", "lab", "pred_otter.csv").stdout
+    assert "2.0000" in printed and "mean absolute error" in printed and "lower is" in printed
+
+
+@pytest.mark.parametrize(
+    ("example", "predictions", "scores"),
+    [
+        ("map-at-k", ["7 12 31", "9 4", ""], ["0.50000"]),
+        ("exact-match", ["Baltic sea", "In 1905.", "Curie"], ["0.66667", "0.88889"]),
+        ("edit-distance", ["the tide is out", "yes at noon", "bring a goat!"], ["1.0000"]),
+        ("label-sets", ["dog cat", "bird", "bird dog"], ["0.75000"]),
+    ],
+)
+def test_an_example_scores_the_labels_that_init_describes(site, example, predictions, scores):
+    labels = indented(site.run("init", "lab", "--example", example).stderr)
+    (site.folder / "lab/y_test.csv").write_text(labels)
+    rows = [f"{n},{text}" for n, text in enumerate(predictions, 1)]
+    (site.folder / "pred_otter.csv").write_text("\n".join([labels.split()[0], *rows]))
+    row = site.run("score", "lab", "pred_otter.csv").stdout.splitlines()[1]
+    assert [score for score in scores if score not in row] == []
+
+
+def indented(text):
+    return "".join(line[2:] for line in text.splitlines(True) if line.startswith("  "))
