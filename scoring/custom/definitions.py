@@ -93,10 +93,9 @@ def _of_scikit_learn(definition: Definition) -> Metric:
     higher_is_better = known.higher_is_better
     if higher_is_better is None:
         higher_is_better = _direction(definition)
-    words = name.removesuffix("_score").replace("_score_", "_").split("_")
     return Metric(
         name=definition.name,
-        title=" ".join(w.title() if w in _SURNAMES else _ACRONYMS.get(w, w) for w in words),
+        title=_in_words(name.removesuffix("_score").replace("_score_", "_")),
         takes=takes,
         formula=Function(name, None, json.dumps(arguments, sort_keys=True), definition.limits),
         higher_is_better=higher_is_better,
@@ -122,11 +121,16 @@ def _of_the_script(definition: Definition) -> Metric:
     arguments = json.dumps(definition.arguments, sort_keys=True)
     return Metric(
         name=definition.name,
-        title=function.replace("_", " ") or "the course's own metric",
+        title=_in_words(function) or "the course's own metric",
         takes=definition.takes,
         formula=Function(function or "score", script, arguments, definition.limits),
         higher_is_better=_direction(definition),
     )
+
+
+def _in_words(function: str) -> str:
+    words = function.split("_")
+    return " ".join(w.title() if w in _SURNAMES else _ACRONYMS.get(w, w) for w in words)
 
 
 def _direction(definition: Definition) -> bool:

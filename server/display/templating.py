@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import templates
-from scoring.metrics import METRICS
 from server.display import words
 
 if TYPE_CHECKING:
@@ -44,6 +43,6 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(METRICS=METRICS, static=_static_link)
+    environment.globals.update(static=_static_link)
     environment.filters.update(words.FILTERS)
     return environment

@@ -1,6 +1,6 @@
 """Scripts that `labboard init` copies into a folder as score.py, and what goes with each.
 
-A script is read as a file and never imported, so it may import nothing of Labboard's.
+A script runs on its own once it is copied, so it imports nothing of Labboard's.
 """
 
 from dataclasses import dataclass

@@ -14,7 +14,9 @@ def steps(site, slug):
     """The words of the three steps."""
     page = site.http.get(f"/challenges/{slug}").text
     listed = re.search(r'<ol class="steps">(.*?)</ol>', page, re.DOTALL)[1]
-    return " ".join(html.unescape(re.sub("<.*?>", "", listed)).split())
+    said = " ".join(html.unescape(re.sub("<.*?>", "", listed)).split())
+    assert not re.search(r"\.[A-Z]", said), "two sentences run together"
+    return said
 
 
 def create(site, table, **rules):
