@@ -18,6 +18,8 @@ WITH_A_SPLIT = {"live", "ladder", "ladder-open"}
 EXTENDED = {"rounds": "lynx", "multiclass": "sloth"}
 # A new deadline no longer reopens a challenge that has had its final.
 CLOSED = {"multiclass", "canvas"}
+# An upload may have so many more bytes for each row.
+ROW_ROOM = 1000
 
 # These replace the release's one flag, which told only of uploads that a final board lacked.
 OLD_FLAG = "What counts for these groups is not on the final board until you publish again."
@@ -56,6 +58,8 @@ def for_today(exchanges, stage=SHOWN):
         answer = exchange["answer"].get("json")
         route = re.match(r"/api/challenges/([^/]+)/([^?]+)", request["path"])
         slug, what = route.groups() if route else (None, None)
+        if re.fullmatch(r"/api/challenges(/[^/]+)?", request["path"]) and answer:
+            _more_room(answer if isinstance(answer, list) else [answer])
         if what == "preview":
             _preview(slug, request, answer)
         if what == "groups" and answer:
@@ -69,6 +73,13 @@ def for_today(exchanges, stage=SHOWN):
             _held_is_on_time(answer["held" if what == "groups" else "submissions"])
         found.append(exchange)
     return found
+
+
+def _more_room(challenges):
+    """A file may now hold the test table beside its predictions."""
+    for about in challenges:
+        if "max_bytes" in about:
+            about["max_bytes"] += ROW_ROOM * about["expected_length"]
 
 
 def _preview(slug, request, board):
