@@ -4,6 +4,7 @@ import csv
 import io
 
 from scoring.task import Task
+from scoring.wording import fold
 
 MOST_COLUMNS = 8  # A longer line leaves its middle out.
 
@@ -36,4 +37,8 @@ def _predictions(task: Task) -> list[tuple[str, str]]:
         "text": "your text",
         "classes": task.classes[-1] if task.classes and not task.takes_any_classes else "2",
     }[task.metric.takes]
-    return [(name or "prediction", value) for name in task.targets or ("",)]
+    names = [name or "prediction" for name in task.targets or ("",)]
+    is_one_probability = task.metric.takes == "probabilities" and task.columns == 1
+    if is_one_probability and fold(names[0]) == fold(task.classes[0]):
+        names = [f"prob_{task.classes[-1]}"]  # The target's name would point to the other class.
+    return [(name, value) for name in names]

@@ -80,6 +80,7 @@ def test_the_page_names_the_columns_before_the_labels_come(server):
     [
         ("house,price", "{n},{n}.125", {"metric": "rmse", "id": "house"}),
         ("id,sick", "{n},{two}", {"metric": "log_loss"}),
+        ("id,No", "{n},{two}", {"metric": "log_loss"}),
         ("id,sick", "{n},{two}", {"metric": "f1"}),
         ("id,kind", "{n},{three}", {"metric": "log_loss"}),
         ("id,kind", "{n},{three}", {"metric": "sklearn:adjusted_rand_score"}),
