@@ -2,15 +2,17 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
-from scoring.read.predictions import Prediction, read_prediction
+from scoring.read.predictions import Prediction
 from scoring.refusal import Refusal
 from scoring.task import Task
 from scoring.wording import counted
 from server.people.members import Directory, IdentityKind, Member, whose
 from server.platforms.grouping import Placement
 from server.platforms.handins import Empty, Export, HandIn, platform_of
+from server.uploads.reading import Reader
 from server.uploads.upload import Timing
 
 Progress = Callable[[str, int, int], None]  # It is told the work, how much is done, and of what.
@@ -83,16 +85,17 @@ def valid_files(
     """Each valid file in the order of handing in. The others are added to `lines`."""
     for empty in export.empty:
         lines.append(Line(empty.path, whose(empty.members), "", "missing", "No prediction file."))
-    for done, handin in enumerate(export.handins, 1):
-        try:
-            data = handin.read()
-            prediction = read_prediction(data, handin.filename, task)
-        except Refusal as refusal:
-            lines.append(line(handin, "", "refused", refusal.message))
-        else:
-            yield Valid(handin, data, hashlib.sha256(data).hexdigest(), prediction)
-        if progress:
-            progress("Reading files", done, len(export.handins))
+    with closing(Reader()) as reader:
+        for done, handin in enumerate(export.handins, 1):
+            try:
+                data = handin.read()
+                prediction = reader.read_and_wait(data, handin.filename, task)
+            except Refusal as refusal:
+                lines.append(line(handin, "", "refused", refusal.message))
+            else:
+                yield Valid(handin, data, hashlib.sha256(data).hexdigest(), prediction)
+            if progress:
+                progress("Reading files", done, len(export.handins))
 
 
 def left_out(
