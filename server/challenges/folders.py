@@ -21,7 +21,7 @@ from server.challenges import rules as rules_file
 from server.challenges.rules import Rules
 
 README = "README.md"
-LABEL_FILES = ("y_test.npy", "y_test.csv")
+LABEL_FILES = ("y_test.npy", "y_test.csv", "y_test.parquet", "y_test.rds")
 SPLIT = "public_rows.npy"  # It has True for each public row, and False for the others.
 SECTIONS = ("files", "baselines", "instructor")
 # Materials live in the database and are served from memory. Link to larger data sets.
@@ -44,8 +44,8 @@ class Folder:
         if len(found) != 1:
             raise Refusal(
                 "bad_request",
-                f"Expected the labels in either {' or '.join(LABEL_FILES)}, beside"
-                f" {rules_file.FILE}. Found {'both' if found else 'neither'}.",
+                f"Expected the labels in one of {', '.join(LABEL_FILES)}, beside"
+                f" {rules_file.FILE}. Found {' and '.join(found) or 'none'}.",
             )
         rules = self.rules
         metric = METRICS[rules.metric]

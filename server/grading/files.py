@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from scoring.read.arrays import is_array
+from scoring.read.sources import file_ending
 from server.course.actors import Actor
 from server.course.course import Course
 from server.groups import groups
@@ -22,7 +22,7 @@ def uploaded_file(course: Course, actor: Actor, slug: str, upload_id: str) -> tu
         group = groups.find(connection, challenge, upload.group_id)
         data = records.read_file(connection, upload.id)
     name = re.sub(r'[\\/:*?"<>|]', "_", group.codename or "")
-    return f"pred_{name}.{'npy' if is_array(data) else 'csv'}", data
+    return f"pred_{name}{file_ending(data)}", data
 
 
 def counted_files(course: Course, actor: Actor, slug: str) -> Iterator[bytes]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from scoring.read.paths import base_name
+from scoring.read.paths import ENDING, base_name
 from scoring.refusal import Refusal
 from scoring.wording import fold, quoted
 
@@ -12,7 +12,8 @@ MAX_FILENAME = 1024  # four times what file systems allow; keeps the patterns be
 
 _PLACEHOLDER = re.compile(r"[\W_]*(?:(?:your|my|our)[\W_]*)?code[\W_]*name[\W_]*")
 # Extensions, however often repeated, and what browsers and Windows add to a second copy.
-_ENDING = re.compile(r"(?:\.npy|\.csv|\(\d{1,3}\)| - copy)\Z", re.IGNORECASE)
+_ENDING = re.compile(rf"(?:{ENDING}|\(\d{{1,3}}\)| - copy)\Z", re.IGNORECASE)
+_FILENAME = re.compile(rf"pred_.*{ENDING}", re.IGNORECASE | re.DOTALL)
 # Unicode files these under letters, marks and symbols, but they draw nothing or mark damage.
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc\ufffd"
@@ -72,13 +73,13 @@ def clean(text: str) -> str:
 
 
 def from_filename(filename: str) -> str:
-    """The codename in pred_<codename>.npy or .csv."""
+    """The codename in pred_<codename>.npy, or in that name with another format's ending."""
     name = base_name(filename).strip()
     advice = "Rename the file, or send the codename in the `codename` field."
-    if not name.lower().startswith("pred_") or not name.lower().endswith((".npy", ".csv")):
+    if not _FILENAME.fullmatch(name):
         raise Refusal(
             "bad_filename",
-            "Expected a file named pred_<codename>.npy or pred_<codename>.csv, such as "
+            "Expected a file named pred_<codename>.npy, .csv, .parquet, .rds, .gz or .zip, such as "
             f"pred_otter.npy, but it is named {quoted(name)}. {advice}",
         )
     stem = name[len("pred_") :]

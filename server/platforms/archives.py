@@ -15,6 +15,9 @@ from scoring.wording import printable, quoted
 MAX_FILES = 50_000  # 3,000 hand-ins with a dozen files each, and some to spare
 MAX_LISTING = 16 * 2**20  # a zip's list of files is parsed whole before it can be counted
 
+# Such a file may be a zip inside, but it is one group's, and its reader says what is wrong with it.
+_NEVER_EXPORTS = (".npy", ".csv", ".parquet", ".rds", ".gz", ".npz", ".xlsx", ".pt", ".pth")
+
 
 @dataclass(frozen=True)
 class File:
@@ -24,7 +27,7 @@ class File:
 
 
 def is_zip(path: Path) -> bool:
-    if path.suffix.lower() in (".npy", ".csv", ".npz", ".xlsx") or not path.is_file():
+    if path.suffix.lower() in _NEVER_EXPORTS or not path.is_file():
         return False
     with _reading(path), path.open("rb") as file:
         return path.suffix.lower() == ".zip" or file.read(4) == b"PK\x03\x04"

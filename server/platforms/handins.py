@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from scoring.read.paths import is_litter
+from scoring.read.paths import ENDING, hints_at_prediction, is_data, is_lab_data, is_litter
 from scoring.refusal import Refusal
-from scoring.wording import printable
+from scoring.wording import fold, printable
 from server.groups.codenames import MAX_FILENAME, from_filename
 from server.people.members import Member
 from server.platforms.archives import File, is_zip, list_folder, list_zip, single_file
@@ -24,11 +24,10 @@ PLATFORMS = {platform.name: platform for platform in (Gradescope(), Moodle(), Ca
 MAX_PREDICTIONS = 10_000  # five times a challenge's default number of groups
 MAX_UNPACKED = 4 * 2**30  # of one zip's predictions: 500 arrays of a million rows
 
-_LAB_DATA = re.compile(
-    r"(?:(?:[xy]_?)?(?:train|test|val|valid|validation)(?:_[xy]|_data|_labels)?|[xy]|solution"
-    r"|sample_?submission|pred_sample|submission_metadata)(?:-\d+| ?\(\d+\))*\.(?:npy|csv)"
+# Under such a name, even a file that cannot be read is reported, with the reason.
+_MEANT_AS_PREDICTION = re.compile(
+    rf"pred[^.]*(?:\.npy|\.csv)?(?:\.(?:npz|pkl|pt|txt|tsv|xlsx|feather|rdata|rda)|{ENDING})?"
 )
-_WRONG_FORMAT = re.compile(r"pred[^.]*(?:\.npy|\.csv)?(?:\.(?:npz|pkl|txt|tsv|xlsx|gz|zip))?")
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
             if path.is_dir():
                 files = list_folder(path)
                 chosen, missing = _choose(files)
-            elif is_zip(path):
+            elif is_zip(path) and not _is_one_prediction(path):
                 files = stack.enter_context(list_zip(path))
                 chosen, missing = _choose(files)
                 _check_unpacked([file for file, _ in chosen], max_bytes)
@@ -93,6 +92,21 @@ def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
                 f"{len(handins):,}. Check that this is one assignment's export.",
             )
         yield Export(_in_order(handins), empty, skipped)
+
+
+def _is_one_prediction(path: Path) -> bool:
+    """Whether a zip is named for a group, and holds no export and no files of several groups."""
+    [origin] = _origins([printable(path.name)], {})
+    if not _codename(origin.filename):
+        return False
+    try:
+        with list_zip(path) as files:
+            chosen, empty = _choose(files)
+    except Refusal:
+        return True  # One group's damaged file must not stop the others from being scored.
+    if empty or any(origin.owner for _, origin in chosen):
+        return False
+    return len({_codename(origin.filename) or file.path for file, origin in chosen}) <= 1
 
 
 def _in_order(handins: list[HandIn]) -> list[HandIn]:
@@ -156,21 +170,28 @@ def _origins(paths: Sequence[str], records: Mapping[str, Record]) -> list[Origin
 def _likelihood(origin: Origin) -> int:
     """How much a file's name looks like a prediction's. 0 is not at all."""
     name = origin.filename.lower()
-    if _LAB_DATA.fullmatch(name):
+    if is_lab_data(name):
         return 0
-    readable = name.endswith((".npy", ".csv"))
-    hinted = readable and ("pred" in name or "submission" in name)
+    hinted = is_data(name) and hints_at_prediction(name)
+    meant = _MEANT_AS_PREDICTION.fullmatch(name)
+    possible = is_data(name) or name.endswith(".zip")
     if not origin.owner:
         # In a plain folder each file may be another group's, so none stands in for another.
-        likely = hinted or name.endswith(".npy") or _WRONG_FORMAT.fullmatch(name)
-        return 2 if likely else int(readable or name.endswith(".zip"))
+        likely = hinted or meant or name.endswith((".npy", ".npy.gz")) or _codename(name)
+        return 2 if likely else int(possible)
+    if _codename(origin.filename):
+        # A zip beside a file that is named as a prediction most often holds the group's code.
+        return 5 if is_data(name) else 4
+    if hinted:
+        return 3
+    return 2 if meant else int(possible)
+
+
+def _codename(filename: str) -> str | None:
     try:
-        from_filename(origin.filename)
+        return fold(from_filename(filename))
     except Refusal:
-        if hinted:
-            return 3
-        return 2 if _WRONG_FORMAT.fullmatch(name) else int(readable or name.endswith(".zip"))
-    return 4
+        return None
 
 
 def _check_unpacked(files: list[File], max_bytes: int) -> None:
@@ -185,23 +206,13 @@ def _check_unpacked(files: list[File], max_bytes: int) -> None:
 
 
 def _handin(file: File, origin: Origin, max_bytes: int) -> HandIn:
-    nested = origin.filename.lower().endswith(".zip")
-    read = _refuse_nested if nested else partial(file.read, max_bytes)
     return HandIn(
         path=file.path,
         filename=origin.filename,
         members=origin.members,
         at=origin.at,
         late=origin.late,
-        read=read,
+        read=partial(file.read, max_bytes),
         platform=origin.platform,
         serial=origin.serial,
-    )
-
-
-def _refuse_nested() -> bytes:
-    raise Refusal(
-        "unreadable_file",
-        "Expected a .npy or .csv file, but this is a zip, and zips inside an export are not "
-        "opened. Unpack it there, or give it as a path of its own.",
     )

@@ -7,8 +7,10 @@
 
   /** Only a preview: the server reads the name again, and has the last word. */
   const codenameIn = (filename) => {
-    const stem = /^pred_(.*)\.(?:npy|csv)$/i.exec(filename.trim())?.[1] ?? "";
-    const bare = stem.replace(/(?:\s*(?:\.npy|\.csv|\(\d{1,3}\)|- copy))+$/i, "");
+    const packed = /(?:\.tsv|\.txt)?\.(?:gz|gzip|bz2|xz|zip)/.source;
+    const ending = String.raw`(?:\.npy|\.csv|(?:\.snappy)?\.parquet|\.rds|${packed})`;
+    const endings = String.raw`(?:\s*(?:${ending}|\(\d{1,3}\)|- copy))*${ending}`;
+    const bare = new RegExp(`^pred_(.*?)${endings}$`, "i").exec(filename.trim())?.[1].trim() ?? "";
     return bare.replace(/^\{(.*)\}$/, "$1").trim();
   };
 

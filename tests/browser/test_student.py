@@ -64,6 +64,9 @@ def test_a_dropped_file_says_whose_upload_it_will_be(served, open_page):
     page = open_page(f"/challenges/{served.create()}")
     drop(page, "predictions.npy", guess(Y))
     reads(page, "holds no codename", "#reading")
+    for codename, ending in ("a", ".parquet"), ("b", ".rds"), ("c", ".csv (1).gz"), ("d", ".zip"):
+        drop(page, f"pred_{codename}{ending}", guess(Y))
+        reads(page, f"\u2068{codename}\u2069", "#reading")
     drop(page, "PRED_Otter (2).npy", guess(Y))
     reads(page, "\u2068Otter\u2069", "#reading")
     press(page, "Only check")

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import Request
 
-from scoring.read.arrays import is_array
+from scoring.read.sources import content_ending
 from scoring.refusal import Refusal
 from server.authoring.updates import Confirmed
 from server.challenges import folders
@@ -72,7 +72,7 @@ def _take_text(form: ChallengeForm, name: str, value: str) -> None:
 
 def _path(name: str, filename: str, data: bytes) -> str:
     if name == "labels":
-        return "y_test.npy" if is_array(data) else "y_test.csv"
+        return f"y_test{content_ending(data)}"
     if name == "readme":
         return folders.README
     if name not in folders.SECTIONS:

@@ -17,9 +17,8 @@ def refusal_of_only_file(path):
         ("pred_bomb.npy", "0" * 1001, "at most 1,000 bytes"),
         ("../pred_otter.npy", "", "leads out"),
         ("/pred_otter.npy", "", "leads out"),
-        ("submission_1/lab.zip", "", "zips inside"),
     ],
-    ids=["large", "climbing", "absolute", "nested"],
+    ids=["large", "climbing", "absolute"],
 )
 def test_a_bad_member_refuses_only_its_own_reading(tmp_path, name, content, cause):
     assert cause in refusal_of_only_file(zipped(tmp_path, {name: content}))

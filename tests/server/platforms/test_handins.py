@@ -34,3 +34,50 @@ def test_an_export_past_a_limit_is_refused_whole(tmp_path, monkeypatch, module, 
     with pytest.raises(Refusal) as caught, open_export([path], 1000):
         pass
     assert caught.value.code == "too_large"
+
+
+def test_other_formats_are_predictions_and_the_labs_data_in_them_is_not(export_of):
+    names = ["pred_a.parquet", "pred_b.rds", "pred_c.csv.gz", "pred_d.zip", "predictions.rds"]
+    others = ["test.parquet", "train.rds", "train.csv.gz", "model.rds", "submissions.zip"]
+    with export_of(dict.fromkeys(others + names, "")) as export:
+        assert [handin.filename for handin in export.handins] == names
+
+
+@pytest.mark.parametrize(
+    ("wanted", "others"),
+    [
+        ("pred_otter.csv", ["pred_otter.zip"]),
+        ("pred_otter.zip", ["predictions.csv"]),
+        ("predictions.rds", ["submission.zip", "model.rds"]),
+        ("lab.zip", ["test.parquet", "lab.ipynb"]),
+    ],
+)
+def test_the_likeliest_file_of_a_handin_is_read_whatever_its_format(export_of, wanted, others):
+    files = {f"submission_1/{name}": name for name in (wanted, *others)}
+    with export_of(files) as export:
+        assert [handin.read().decode() for handin in export.handins] == [wanted]
+
+
+@pytest.mark.parametrize(
+    ("name", "members", "found"),
+    [
+        ("pred_otter.zip", ["work/out.csv", "train.csv"], ["pred_otter.zip"]),
+        ("pred_otter.csv.zip", ["pred_otter.csv"], ["pred_otter.csv.zip"]),
+        ("doejane_101_5001_pred_otter.zip", ["out.csv"], ["pred_otter.zip"]),
+        ("pred_otter.pt", ["pred_otter/data.pkl"], ["pred_otter.pt"]),
+        ("pred_all.zip", ["pred_a.csv", "pred_b.csv"], ["pred_a.csv", "pred_b.csv"]),
+        ("pred_all.zip", ["a.npy", "b.npy"], ["a.npy", "b.npy"]),
+        ("pred_lab.zip", ["doejane_101_5001_pred_a.csv"], ["pred_a.csv"]),
+        ("handins.zip", ["pred_a.csv"], ["pred_a.csv"]),
+    ],
+)
+def test_a_zip_is_one_prediction_only_if_it_is_one_groups(tmp_path, name, members, found):
+    path = zipped(tmp_path, dict.fromkeys(members, "")).rename(tmp_path / name)
+    with open_export([path], 1000) as export:
+        assert [handin.filename for handin in export.handins] == found
+
+
+def test_one_groups_damaged_zip_is_left_to_the_reader(tmp_path):
+    path = unpacked(tmp_path, {"pred_otter.zip": "PK"}) / "pred_otter.zip"
+    with open_export([path], 1000) as export:
+        assert [handin.read() for handin in export.handins] == [b"PK"]
