@@ -1,3 +1,4 @@
+import gzip
 import io
 import zipfile
 
@@ -12,3 +13,10 @@ def test_the_instructor_gets_the_files_byte_for_byte(term):
     assert term.do(files.uploaded_file, upload.id) == ("pred_a_b.npy", sent)
     with zipfile.ZipFile(io.BytesIO(b"".join(term.do(files.counted_files)))) as archive:
         assert archive.read("pred_a_b.npy") == sent
+
+
+def test_a_download_ends_as_its_content_does(term):
+    term.add()
+    sent = gzip.compress(npy(guess(labels())))
+    upload = term.upload("otter", sent)
+    assert term.do(files.uploaded_file, upload.id) == ("pred_otter.npy.gz", sent)
