@@ -22,7 +22,8 @@ _SHAPE = re.compile(r"""['"]shape['"]\s*:\s*\( *((?:\d{1,18}L? *(?:, *|(?=\)))){
 _PLAIN = re.compile(r"[<>|=]?(?:b1|[iu][1248]|f(?:2|4|8|12|16)|[US][1-9]\d{0,3})")
 _OTHER_KINDS = {
     "O": "Python objects, which are stored as a pickle and never loaded. Convert them first: "
-    "np.asarray(values).astype(str) if they are words, or .astype(float) if they are numbers",
+    "an array of words with .astype(str), a pandas column of words with np.asarray(values, "
+    "dtype=str), and numbers with np.asarray(values, dtype=float)",
     "c": "complex numbers. Save their real part, values.real",
     "V": "records with named fields. Save the one field that holds the values",
     "M": "dates. Save numbers instead",

@@ -70,7 +70,7 @@ def test_curl_sends_each_format_and_staff_get_it_back_under_its_ending(running, 
         (running.folder / name).write_bytes(data)
         receipt = json.loads(running.shell(f"curl -s --noproxy '*' -F file=@{name} {url}").stdout)
         assert receipt["codename"] == f"otter{number}"
-        download = running.admin("GET", f"/challenges/curl/submissions/{receipt['id']}/file")
+        download = running.admin("GET", f"/challenges/curl/uploads/{receipt['id']}/file")
         assert download.content == data
         assert name in download.headers["content-disposition"]
     assert final_scores(running, "curl") == {f"otter{n}": SCORE for n in range(len(FILES))}
