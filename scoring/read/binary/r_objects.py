@@ -19,6 +19,7 @@ from scoring.read.frames import Budget
 from scoring.refusal import Refusal
 
 MAX_DEPTH = 100  # Each of an object's attributes lies one deeper than the one before it.
+OBJECT_CELLS = 25  # An object, such as an item of a list, takes as long to parse as so many cells.
 NA_INTEGER = -(2**31)
 
 _INT = struct.Struct(">i")
@@ -112,9 +113,11 @@ class _Parser(ParserXDR):
 
     def _parse_vector_value(self, reference_list: Any, bytecode_rep_list: Any = None) -> list[Any]:
         length = self.parse_int()
-        self._budget.spend_cells(length)
-        if self._in_strings:  # rdata would make two objects of each, at ten times the cost.
+        if self._in_strings:  # rdata would make two objects of each, which is far slower.
+            self._budget.spend_cells(length)
             return [self._parse_text() for _ in range(length)]
+        # A list that cannot fit is refused before its first item is parsed.
+        self._budget.renewed().spend_cells(length * OBJECT_CELLS)
         return [self.parse_R_object(reference_list) for _ in range(length)]
 
     def _parse_text(self) -> str | None:
@@ -147,8 +150,7 @@ class _Parser(ParserXDR):
         may_have_tag = (RObjectType.LIST.value, RObjectType.LANG.value, RObjectType.REF.value)
         if flags & _HAS_TAG and kind not in may_have_tag:
             raise ValueError("rdata would only warn of this tag.")
-        # An object takes the memory of several cells.
-        self._budget.spend_cells(4)
+        self._budget.spend_cells(OBJECT_CELLS)
         self._in_strings = kind == RObjectType.STR.value
         self._depth += 1
         parsed = super().parse_R_object(reference_list)

@@ -66,9 +66,10 @@ OTHERS = {
     "deep": "Reduce(function(inner, step) list(inner), 1:2000, 1)",
     "long_sequence": "1:2e9",
     "long_strings": "as.character(1:2e6)",
-    "many_sequences": "lapply(1:5000, function(n) 1:90000)",
+    "many_sequences": "lapply(1:100, function(n) 1:90000)",
     "long_levels": 'factor(rep(strrep("x", 1e5), 1000))',
     "wide": 'matrix("a", 1, 2001)',
+    "nulls": 'vector("list", 5000)',
     "zeros": "numeric(1e6)",
 }
 SCRIPT = """
@@ -169,7 +170,8 @@ def test_what_is_no_table_is_refused_in_rs_words(saved, name, advice):
 
 
 @pytest.mark.parametrize(
-    "name", ["long_sequence", "long_strings", "many_sequences", "long_levels", "wide", "zeros"]
+    "name",
+    ["long_sequence", "long_strings", "many_sequences", "long_levels", "wide", "nulls", "zeros"],
 )
 def test_a_small_file_that_stands_for_a_huge_one_is_refused(saved, name):
     assert len(saved[name]) < 20_000
