@@ -28,7 +28,7 @@ from server.challenges import rules as rules_file
 from server.challenges.rules import Rules
 
 README = "README.md"
-LABEL_FILES = ("y_test.npy", "y_test.csv")
+LABEL_FILES = ("y_test.npy", "y_test.csv", "y_test.parquet", "y_test.rds")
 SPLIT = "public_rows.npy"  # It has True for each public row, and False for the others.
 SECTIONS = ("files", "baselines", "instructor")
 _AT_THE_TOP = (README, SPLIT, SCRIPT, *LABEL_FILES)
@@ -96,8 +96,8 @@ class Folder:
             later = "" if found else " If they come later, give their number as `rows`."
             raise Refusal(
                 "bad_request",
-                f"Expected the labels in either {' or '.join(LABEL_FILES)}, beside"
-                f" {rules_file.FILE}. Found {'both' if found else 'neither'}.{later}",
+                f"Expected the labels in one of {', '.join(LABEL_FILES)}, beside"
+                f" {rules_file.FILE}. Found {' and '.join(found) or 'none'}.{later}",
             )
         return read_labels(
             self.files[found[0]],

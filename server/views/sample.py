@@ -4,15 +4,15 @@ import csv
 import io
 
 from scoring.task import Task
+from scoring.wording import fold
 
 MOST_COLUMNS = 8  # A longer line leaves its middle out.
 
 
 def id_columns(task: Task) -> tuple[str, ...]:
     """A column that has no name, such as an index, is found by its values under any name."""
-    if task.ids is None:
-        return ()
-    return tuple(name or "id" for name in task.id_names) or ("id",)
+    names = tuple(name or "id" for name in task.id_names)
+    return names if names or task.ids is None else ("id",)
 
 
 def first_lines(task: Task) -> str:
@@ -37,4 +37,8 @@ def _predictions(task: Task) -> list[tuple[str, str]]:
         "text": "your text",
         "classes": task.classes[-1] if task.classes and not task.takes_any_classes else "2",
     }[task.metric.takes]
-    return [(name or "prediction", value) for name in task.targets or ("",)]
+    names = [name or "prediction" for name in task.targets or ("",)]
+    is_one_probability = task.metric.takes == "probabilities" and task.columns == 1
+    if is_one_probability and fold(names[0]) == fold(task.classes[0]):
+        names = [f"prob_{task.classes[-1]}"]  # The target's name would point to the other class.
+    return [(name, value) for name in names]
