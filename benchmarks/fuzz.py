@@ -10,6 +10,7 @@ import tempfile
 import warnings
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import atheris
@@ -17,6 +18,7 @@ import numpy as np
 
 with atheris.instrument_imports(include=["scoring"]):
     from scoring.metrics import METRICS
+    from scoring.read.doubts import refuse_doubtful
     from scoring.read.labels import read_labels
     from scoring.read.predictions import read_prediction
     from scoring.refusal import Refusal
@@ -28,12 +30,19 @@ with atheris.instrument_imports(include=["scoring"]):
     from server.platforms.handins import open_export
 
 PETS = ("cat", "dog", "emu")
+TEXT = replace(METRICS["accuracy"], takes="text")
+KEYS = ("a\x1f1", "a\x1f2", "b\x1f1")
 TASKS = [
     Task(METRICS["log_loss"], 3, ("0", "1")),
     Task(METRICS["log_loss"], 3, PETS, ids=("1", "2", "3")),
     Task(METRICS["accuracy"], 3, PETS),
     Task(METRICS["f1"], 3, ("0", "1"), ids=("a", "b", "c")),
     Task(METRICS["rmse"], 3, train_rows=4),
+    Task(METRICS["roc_auc"], 3, ("no", "yes"), id_names=("id",), targets=("y",)),
+    Task(METRICS["accuracy"], 3, ("1", "2", "5"), targets=("y", "z")),
+    Task(METRICS["accuracy"], 3),
+    Task(METRICS["mae"], 3, ids=KEYS, id_names=("id", "day"), targets=("y", "z")),
+    Task(TEXT, 3, ids=("1", "2", "3"), id_names=("id",), targets=("answer",)),
 ]
 SPLITS = [{}, {"time": "day"}, {"group_by": "who"}, {"time": "day", "group_by": "who"}]
 ZIP = Path(tempfile.mkdtemp(prefix="fuzz-"), "export.zip")
@@ -43,12 +52,21 @@ def values(data: bytes) -> None:
     for task in TASKS:
         with suppress(Refusal):
             found = read_prediction(data, "pred_otter.npy", task).values
-            assert found.size == task.rows * task.columns and np.isfinite(found).all()
-            assert task.metric.takes != "probabilities" or 0 <= found.min() <= found.max() <= 1
-    for metric in "accuracy", "rmse":
-        with suppress(Refusal):
-            labels = read_labels(data, "y_test.npy", METRICS[metric])
-            assert len(labels.y) == labels.task.rows and np.isfinite(labels.y).all()
+            assert found.shape == task.shape and is_valid(found)
+            if task.metric.takes == "probabilities" and not task.takes_any_scores:
+                assert 0 <= found.min() <= found.max() <= 1
+    for metric in METRICS["accuracy"], METRICS["rmse"], TEXT:
+        for names in {}, {"id_names": ("id", "day"), "targets": ("y", "z")}:
+            with suppress(Refusal):
+                labels = read_labels(data, "y_test.npy", metric, **names)
+                assert labels.y.shape[0] == labels.task.rows and is_valid(labels.y)
+                refuse_doubtful(labels)
+
+
+def is_valid(found) -> bool:
+    if found.dtype == object:
+        return all(isinstance(cell, str) for cell in found.flat)
+    return np.isfinite(found).all()
 
 
 def table(data: bytes) -> None:
@@ -120,6 +138,9 @@ READERS = {
             b"0\n0.5\n0.25\n1\n",
             b"Title\n\nid;emu;cat;dog\r\n3;0,5;0,5;0\r\n1;1;0;0\r\n2;0;0;1\r\n",
             b'"","x"\n"1","cat"\n"2","dog"\n"3","cat"\n',
+            b"day,z,id,y,Weight\n1,2,a,1,1\n2,5,a,2,0\n1,1,b,5,2\n",
+            b"a,b,c,d,e,P(no),P(yes)\n" + b"1,2,3,4,x,0.25,0.75\n" * 3,
+            b'id,answer\n3,"a, ""b""\nc"\n1,\n2,NA\n',
             b"id,y,Usage,cluster\na,1,Public,k\nb,0,Private,k\nc,1,Ignored,m\n",
             b"day,who,answer\n" + b"".join(b"1/1%d/24,%d,%d\n" % (i, i, i % 2) for i in range(9)),
         ],

@@ -3,7 +3,7 @@
 from scoring.read.advice import Advice
 from scoring.refusal import Refusal
 from scoring.task import Task
-from scoring.wording import listed
+from scoring.wording import listed, quoted
 
 
 def widths(task: Task) -> tuple[int, ...]:
@@ -11,6 +11,13 @@ def widths(task: Task) -> tuple[int, ...]:
     if task.metric.takes == "probabilities" and not task.has_several_targets:
         return task.columns, len(task.classes) or 2
     return (task.columns,)
+
+
+def the_column(task: Task) -> str:
+    """A lone column is taken for the last class's, so advice about one has to say so."""
+    if task.metric.takes == "probabilities" and task.classes:
+        return f"the column with the probability of {quoted(task.classes[-1])}"
+    return "the column of predictions"
 
 
 def check_shape(
@@ -47,7 +54,7 @@ def _way_to_the_shape(shape: tuple[int, ...], task: Task, advice: Advice, *, is_
         way = f"If these are probabilities, classes are due: save {advice.predicted_classes}."
         return f"{way} Otherwise keep only the ids and the predictions." if is_named else way
     if is_named:
-        return "Name the column of predictions `prediction`, or keep only it and the ids."
+        return f"Name {the_column(task)} `prediction`, or keep only it and the ids."
     if takes == "probabilities":
         return f"Save {advice.one_probability}."
     if takes == "text":

@@ -1,6 +1,6 @@
 """The columns of a prediction table that say which row is which: ids, and row numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scoring.read.advice import Reply
 from scoring.read.cells import are_row_numbers, canonical, is_number, is_word
@@ -30,6 +30,7 @@ class Keys:
     ids: list[int]
     index: list[int]  # These are row numbers, of which the last is the oldest.
     free: list[int]  # The predictions are among these.
+    numbering: list[int] = field(default_factory=list)  # These could be ids, ranks or row numbers.
 
 
 def find_keys(table: Table, task: Task) -> Keys:
@@ -38,6 +39,11 @@ def find_keys(table: Table, task: Task) -> Keys:
     index = []
     while len(free) > 1 and _is_index_name(table.names[free[0]], own_names):
         index.append(free.pop(0))
+    for at in free[1:]:
+        is_index = _is_index_name(table.names[at], own_names) and are_row_numbers(table.columns[at])
+        if is_index and not index:
+            index.append(at)
+            free.remove(at)
     ids = _named_as_in_labels(table, free, task) or _other_ids(table, free, task)
     free = [at for at in free if at not in ids]
     if not free:
@@ -48,7 +54,10 @@ def find_keys(table: Table, task: Task) -> Keys:
         return Keys([], ids, free)
     if not ids and index and _index_holds_ids(table.columns[index[-1]], task):
         return Keys(index[-1:], index[:-1], free)
-    return Keys(ids, index, free)
+    if ids or len(free) == 1 or task.ids is None:
+        return Keys(ids, index, free)
+    numbering = [at for at in free[1:] if _could_be_ids_or_ranks(table, at, task)]
+    return Keys(ids, index, [at for at in free if at not in numbering], numbering)
 
 
 def could_be_key(name: str, first_cells: list[str], task: Task) -> bool:
@@ -82,9 +91,10 @@ def check_positions(table: Table, keys: Keys, ignored: list[int], task: Task, re
         reply.notes.append("The ids can only be checked once the labels are there.")
         return
     numbering = [at for at in ignored if start_of_range(table.columns[at]) in (0, 1)]
+    numbering += keys.numbering
     if keys.index:
         numbering.append(keys.index[-1])
-    if keys.ids and not _are_the_test_files_own(table, keys, task):
+    if keys.ids and not _are_the_test_files_own(table, keys):
         numbering.append(keys.ids[0])
     for at in numbering:
         name = table.names[at] if table.header and at not in keys.index else ""
@@ -136,9 +146,10 @@ def _other_ids(table: Table, free: list[int], task: Task) -> list[int]:
     open_ = [at for at in open_ if is_id_name(names[at]) or not is_prediction_name(names[at], task)]
     if task.ids is not None and len(task.id_names) < 2:
         matching = [at for at in open_ if _holds_test_ids(table, at, free, task)]
-        named = [at for at in matching if is_id_name(names[at])]
         if matching:
-            return (named or matching)[:1]
+            best = next((at for at in matching if is_id_name(names[at])), matching[0])
+            _refuse_rival_ids(table, best, open_, task)
+            return [best]
     for at in open_:
         if is_id_name(names[at]) and (at == free[0] or could_be_ids(table.columns[at])):
             return [at]
@@ -159,6 +170,28 @@ def _holds_test_ids(table: Table, at: int, free: list[int], task: Task) -> bool:
     return not is_numbering and known.share_of(cells) > 0.9
 
 
+def _could_be_ids_or_ranks(table: Table, at: int, task: Task) -> bool:
+    cells = table.columns[at]
+    if is_prediction_name(table.names[at], task) or start_of_range(cells) not in (0, 1):
+        return False
+    return KnownIds(task).share_of(cells) == 1
+
+
+def _refuse_rival_ids(table: Table, best: int, others: list[int], task: Task) -> None:
+    known = KnownIds(task)
+    for at in others:
+        cells = table.columns[at]
+        if cells == table.columns[best] or known.share_of(cells[:SAMPLE]) < 1:
+            continue
+        is_only_numbering = are_row_numbers(cells) and is_id_name(table.names[best])
+        if known.share_of(cells) == 1 and not is_only_numbering:
+            raise Refusal(
+                "wrong_shape",
+                f"Expected one column of ids, but both {quoted(table.names[best])} and "
+                f"{quoted(table.names[at])} hold the test set's. Name the right one id.",
+            )
+
+
 def _is_first_a_key(table: Table, free: list[int], task: Task) -> bool:
     cells = table.columns[free[0]]
     if len(task.id_names) > 1 or not could_be_ids(cells):
@@ -171,8 +204,19 @@ def _is_first_a_key(table: Table, free: list[int], task: Task) -> bool:
         return all(map(is_number, cells[:SAMPLE])) and first_out_of_order(cells) is None
     if task.has_several_targets and len(free) == task.columns:
         return False
+    if table.header and _could_be_the_predictions(table, free, task):
+        return first_out_of_order(cells) is None
     classes = set(task.classes) if task.metric.takes == "classes" else set()
     return not (table.header and classes.issuperset(map(canonical, cells[:SAMPLE])))
+
+
+def _could_be_the_predictions(table: Table, free: list[int], task: Task) -> bool:
+    """Whether the first column's whole numbers could be what is due, for want of any name."""
+    if any(is_prediction_name(table.names[at], task) for at in free):
+        return False
+    takes_numbers = task.metric.takes == "values" or task.takes_any_scores
+    takes_numbers = takes_numbers or task.takes_any_classes
+    return takes_numbers and not is_word(table.columns[free[0]][0])
 
 
 def _are_only_row_numbers(cells: list[str], task: Task) -> bool:
@@ -187,16 +231,10 @@ def _index_holds_ids(index: list[str], task: Task) -> bool:
     return KnownIds(task).share_of(index) > 0.9
 
 
-def _are_the_test_files_own(table: Table, keys: Keys, task: Task) -> bool:
+def _are_the_test_files_own(table: Table, keys: Keys) -> bool:
     """Whether ids that the labels lack may come in any order, as a test file's own ids do."""
     cells = table.columns[keys.ids[0]]
     if not table.header or start_of_range(cells) is not None:
         return False
-    if is_id_name(table.names[keys.ids[0]]):
-        return True
-    # Under another name, the column could be the predictions themselves.
-    if any(is_prediction_name(table.names[at], task) for at in keys.free):
-        return True
-    if task.metric.takes == "values" or task.takes_any_scores:
-        return is_word(cells[0])
-    return not task.takes_any_classes
+    # A first cell such as `row_id` is the header itself, below a title.
+    return not is_id_name(cells[0]) and cells[0].lower() not in INDEX_NAMES

@@ -11,6 +11,7 @@ from scoring.read.columns.meanings import (
     mention_in,
     target_families,
 )
+from scoring.read.shapes import the_column
 from scoring.read.tables.names import are_default_names, places_of, simplified, words_of
 from scoring.read.tables.table import Table
 from scoring.refusal import Refusal
@@ -135,16 +136,15 @@ def several_could_be(names: list[str]) -> Refusal:
 
 
 def none_is_named(names: list[str], task: Task) -> Refusal:
-    name = task.targets[0] if task.targets else "prediction"
     if task.columns > 1:
         due = task.targets if task.has_several_targets else task.classes
         advice = f"Name their columns {listed(due, 12)}"
     else:
-        advice = f"Name their column {quoted(name)}"
+        advice = f"Name {the_column(task)} `prediction`"
     return Refusal(
         "wrong_shape",
         f"Expected the header to say where the predictions are, but it has {listed(names, 12)}. "
-        f"{advice}, or keep only the ids and the predictions.",
+        f"{advice}, or keep only that and the ids.",
     )
 
 

@@ -140,7 +140,8 @@ def _lone(name: str, at: int, task: Task) -> Choice:
     if not mention.classes:
         could_be_first = words & _FIRST_SIDE or ("0" in words and words & PROBABILITY_WORDS)
         denies_target = words & _NEGATIONS and (task.targets or words & PROBABILITY_WORDS)
-        if could_be_first or (denies_target and not is_plain):
+        is_glued = any(_has_inside(word, task.classes[0], task) for word in words)
+        if could_be_first or is_glued or (denies_target and not is_plain):
             raise _unclear_class(name, task)
         return Choice([at])
     if len(mention.classes) > 1 or words & _NEGATIONS:
@@ -154,6 +155,15 @@ def _lone(name: str, at: int, task: Task) -> Choice:
     if (is_short and not is_plain) or is_only_a_name or _is_filler(name, spelling, task):
         raise _unclear_class(name, task)
     return Choice([at], by_name=True, of_first_class=True)
+
+
+def _has_inside(word: str, class_: str, task: Task) -> bool:
+    """`probno` and `treeash` may be for the classes no and ash, but `proba` is not for a."""
+    name = simplified(class_)
+    rest = word.removesuffix(name) if word.endswith(name) else word.removeprefix(name)
+    if rest == word or is_number(name) or are_plain([word], task):
+        return False
+    return len(name) > 2 or are_plain([rest], task)
 
 
 def _is_target(name: str, task: Task) -> bool:

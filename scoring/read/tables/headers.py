@@ -113,15 +113,20 @@ def _below_title(top: Top, seeming: Heading, expected: Expected, extra: int) -> 
         is_a_class = _without_padding(row) == ["0"] and "0" in expected.classes
         if is_a_class or not _could_be_names(row, expected) or top.comes_again(row):
             return seeming
+        below = {cell for other in top.rows[above:] for cell in other}
+        if any(is_word(cell) and cell in below for cell in row):
+            return seeming
     return Heading(top.rows[above - 1], above)
 
 
 def _could_be_names(row: list[str], expected: Expected) -> bool:
-    """pandas calls a column 0, so that may be a name. Beside a word with digits it is a value."""
-    words = [cell for cell in row if cell not in ("", "0")]
-    if "0" in row and any(character.isdigit() for word in words for character in word):
-        return False
-    if "0" in row and len(row) > 1 and not words and row[0] != "":
+    """pandas calls a column 0, and a class's column may be called by the class's number."""
+    classes = expected.classes if expected.takes == "probabilities" and len(row) > 1 else ()
+    numbers = [cell for cell in row if cell == "0" or (cell in classes and not is_word(cell))]
+    words = [cell for cell in row if cell and cell not in numbers]
+    if numbers and is_word(row[0]) and any(map(str.isdigit, row[0])):
+        return False  # In `r7,0` the word is an id, and the number its value.
+    if numbers and len(row) > 1 and not words and row[0] != "":
         return False
     return all(
         is_word(word) and not _is_class(word, expected) and word not in expected.ids

@@ -33,7 +33,7 @@ def is_default_name(name: str) -> bool:
 
 def are_default_names(names: Sequence[str]) -> bool:
     """Whether a program numbered these columns, as 0, 1, 2 or V1, V2, V3."""
-    return all(map(_NUMBERED_NAME.fullmatch, names)) and are_numbered(names)
+    return all(map(_NUMBERED_NAME.fullmatch, names)) and are_numbered(names) and names[0] != "1"
 
 
 def are_numbered(names: Sequence[str]) -> bool:

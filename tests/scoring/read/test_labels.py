@@ -96,3 +96,80 @@ def test_a_mistake_is_reported_by_file_and_place(content, metric, cause):
 def test_listed_classes_must_fit(metric, classes, cause):
     with pytest.raises(Refusal, match=cause):
         read([0, 1], metric, classes=classes)
+
+
+def test_the_task_knows_the_names_of_its_columns():
+    task = read("change,gene\n0.5,gA\n1.5,gB\n", "rmse").task
+    assert (task.id_names, task.targets, task.ids) == (("gene",), ("change",), ("gA", "gB"))
+    assert read('"","x"\n"1",0.5\n"2",1.5\n', "rmse").task.targets == ()
+    assert read("id,dog,cat\n1,1,0\n2,0,1\n").task.targets == ()
+
+
+def test_only_classes_from_the_rules_count_as_listed():
+    assert read([0, 1], classes=["0", "1"]).task.classes_are_listed
+    assert not read("id,dog,cat\n1,1,0\n2,0,1\n").task.classes_are_listed
+
+
+def test_with_id_and_target_the_other_columns_are_ignored():
+    table = "year,wind,damp,country,warmth\n2031,3,50,AAA,6\n2032,4,51,AAA,7\n"
+    labels = read(table, "mae", id_names=["country", "year"], targets=["warmth", "damp"])
+    assert labels.y.tolist() == [[6, 50], [7, 51]]
+    assert (labels.task.shape, labels.task.ids) == ((2, 2), ("AAA\x1f2031", "AAA\x1f2032"))
+
+
+def test_several_targets_share_one_list_of_classes():
+    labels = read("a,b\nlow,mid\nhigh,low\n", "accuracy", targets=["a", "b"])
+    assert (labels.task.classes, labels.y.tolist()) == (("high", "low", "mid"), [[1, 2], [0, 1]])
+
+
+def test_an_array_has_several_targets_if_as_many_are_named():
+    assert read([[1, 2], [3, 4], [5, 6]], "mae", targets=["a", "b"]).y.shape == (3, 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "metric", "options", "cause"),
+    [
+        ("a,b\nlow,mid\nhigh,low\n", "log_loss", {"targets": "ab"}, "so two classes"),
+        ("a,b\n1,2\n3,4\n", "mae", {"targets": "ac"}, "column 'c', which `target` names"),
+        ("a,b\n1,2\n3,4\n", "mae", {"targets": "a", "id_names": "a"}, "twice"),
+        ("a,b,c\n1,2,3\n1,2,4\n", "mae", {"id_names": "ab"}, "repeat: '1, 2'"),
+        ([[1, 2], [3, 4], [5, 6]], "mae", {"targets": "abc"}, r"shape \(rows, 3\)"),
+        ([1, 2], "mae", {"id_names": "a"}, "an array has no ids"),
+        ("id,y,Weight\n1,0,2\n2,1,-1\n", "f1", {}, "row 2 has '-1'"),
+        ("id,y,Weight\n1,0,\n2,1,inf\n", "f1", {}, "row 1 has ''"),
+        ("id,y,Weight\n1,0,0\n2,1,1\n", "f1", {}, "at least 2 labels that count"),
+        ("0,1\n1,0\n0,1\n", "log_loss", {}, "'0,1', could be .* pandas"),
+    ],
+)
+def test_names_and_weights_must_fit(content, metric, options, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(content, metric, **options)
+
+
+def test_a_row_of_no_weight_is_ignored():
+    rows = "1,2.5,3,Public\n2,,0,Public\n3,4.5,0.5,Private\n4,,,Ignored\n"
+    labels = read("id,y,Weight,Usage\n" + rows, "mae")
+    assert labels.weights.tolist() == [3, 1, 0.5, 1]
+    assert labels.ignored.tolist() == [False, True, False, True]
+    assert labels.public.tolist() == [True, False, False, False]
+
+
+def test_a_column_of_public_and_private_is_usage():
+    labels = read("id,pred,split\n1,1,public\n2,0,private\n3,0,Public\n")
+    assert (labels.y.tolist(), labels.public.tolist()) == ([1, 0, 0], [True, False, True])
+
+
+def test_the_only_column_beside_the_ids_is_the_labels_whatever_it_looks_like():
+    assert read("id,school\n1,public\n2,private\n").task.classes == ("private", "public")
+    fish = read("id,Weight\n1,240\n2,0\n", "rmse")
+    assert (fish.y.tolist(), fish.weights) == ([240, 0], None)
+
+
+@pytest.mark.parametrize("header", ["", "0 1 2\n"])
+def test_one_hot_columns_need_no_names(header):
+    labels = read(header + "0 1 0\n0 1 0\n1 0 0\n0 0 1\n")
+    assert (labels.task.classes, labels.y.tolist()) == (("0", "1", "2"), [1, 1, 0, 2])
+
+
+def test_listed_classes_name_one_hot_columns_that_have_no_header():
+    assert read("0 1 0\n0 1 0\n1 0 0\n", classes=["oak", "ash", "elm"]).y.tolist() == [1, 1, 0]

@@ -1,3 +1,4 @@
+import gzip
 import io
 
 import numpy as np
@@ -126,3 +127,23 @@ def test_decimal_commas_become_points():
 def test_a_table_that_cannot_be_split_is_refused(options, cause):
     with pytest.raises(Refusal, match=cause):
         split(**options)
+
+
+def test_a_target_with_thousands_separators_is_told_so():
+    rows = "".join(f'{n % 5},"{1000 + 137.25 * n:,.2f}"\n' for n in range(30))
+    with pytest.raises(Refusal, match=r"'price'.*'1,000\.00'.*separators"):
+        split_table(f"rooms,price\n{rows}".encode(), "price", seed=0)
+
+
+def test_a_target_of_lists_is_not_split_as_classes():
+    rows = "".join(f"{n % 7},{('0', '1', '0 1')[n % 3]}\n" for n in range(30))
+    with pytest.raises(Refusal, match="label-sets"):
+        split_table(f"size,tags\n{rows}".encode(), "tags", seed=0)
+
+
+def test_a_parquet_or_packed_table_splits_as_its_csv_does():
+    frame = pd.DataFrame({"size": np.arange(30) % 7, "kind": ["cat", "dog"] * 15})
+    plain = frame.to_csv(index=False).encode()
+    files = split_table(plain, "kind", seed=0).files
+    assert split_table(frame.to_parquet(index=False), "kind", seed=0).files == files
+    assert split_table(gzip.compress(plain), "kind", seed=0).files == files
