@@ -55,7 +55,7 @@ R = Advice(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reply:
     """What is said about one file while it is read."""
 

@@ -16,8 +16,9 @@ SLACK = 1e-3  # how far float16 arithmetic, or a small constant added, carries o
 
 def finite_range(values: Floats, advice: Advice = PYTHON) -> tuple[float, float]:
     """The least and greatest value. A NaN or an infinity anywhere shows in one of them."""
-    low = float(values.min())
-    high = float(values.max())
+    # The ufuncs are called directly, since their wrappers take longer than a small array does.
+    low = float(np.minimum.reduce(values, axis=None))
+    high = float(np.maximum.reduce(values, axis=None))
     if low >= -MAX_MAGNITUDE and high <= MAX_MAGNITUDE:
         return low, high
     bad = ~np.isfinite(values)
@@ -43,7 +44,7 @@ def probabilities(values: Floats, task: Task, reply: Reply, *, by_name: bool = F
     low, high = finite_range(values, reply.advice)
     is_per_class = values.ndim == 2 and not task.has_several_targets
     in_range = low >= -SLACK and high <= 1 + SLACK
-    if task.takes_any_scores and is_per_class and not (in_range and _sum_to_one(values).all()):
+    if is_per_class and task.takes_any_scores and not (in_range and _all_sum_to_one(values)):
         if values.shape[1] > 2:
             return values
         if by_name:  # Two columns with no names could as well be an id and a score.
@@ -61,10 +62,9 @@ def probabilities(values: Floats, task: Task, reply: Reply, *, by_name: bool = F
         )
     if not is_per_class:
         return values
-    _check_sums(values, task, reply.advice)
+    sums = _checked_sums(values, task, reply.advice)
     if values.shape[1] > 2:
-        normalised: Floats = values / values.sum(axis=1, keepdims=True)
-        return normalised
+        return values / sums[:, None]
     if not by_name:
         reply.notes.append(
             "The file has a column for each class. The positive class's "
@@ -112,19 +112,24 @@ def _out_of_range(values: Floats, task: Task, advice: Advice) -> Refusal:
     )
 
 
-def _sum_to_one(values: Floats) -> NDArray[np.bool_]:
-    error: Floats = np.abs(values.sum(axis=1) - 1)
+def _all_sum_to_one(values: Floats) -> bool:
+    return not _miss_one(values, values.sum(axis=1)).any()
+
+
+def _miss_one(values: Floats, sums: Floats) -> NDArray[np.bool_]:
+    error = np.abs(sums - 1)
     columns = values.shape[1]
     slack = 0.001 + 0.0005 * columns  # This allows for float16, or rounding to three decimals.
     if error.max() > slack and np.allclose(values, values.round(2), rtol=0, atol=1e-6):
         slack = 0.001 + 0.005 * columns  # The values were rounded to two decimals.
-    return error <= min(slack, 0.1)
+    return error > min(slack, 0.1)
 
 
-def _check_sums(values: Floats, task: Task, advice: Advice) -> None:
-    bad = ~_sum_to_one(values)
+def _checked_sums(values: Floats, task: Task, advice: Advice) -> Floats:
+    sums: Floats = values.sum(axis=1)
+    bad = _miss_one(values, sums)
     if not bad.any():
-        return
+        return sums
     # Dividing by the sum would hide a column that is no probability, and give a wrong score.
     if values.shape[1] == 2:
         last = quoted(task.classes[-1]) if task.classes else "the positive class"
@@ -139,5 +144,5 @@ def _check_sums(values: Floats, task: Task, advice: Advice) -> None:
     raise Refusal(
         "out_of_range",
         f"Expected each row's probabilities to sum to 1, but they do not in "
-        f"{rows_of(bad, advice)}, which sums to {values[bad.argmax()].sum():.6g}. {way}",
+        f"{rows_of(bad, advice)}, which sums to {sums[bad.argmax()]:.6g}. {way}",
     )

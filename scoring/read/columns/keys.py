@@ -234,6 +234,8 @@ def _index_holds_ids(index: list[str], task: Task) -> bool:
 def _are_the_test_files_own(table: Table, keys: Keys) -> bool:
     """Whether ids that the labels lack may come in any order, as a test file's own ids do."""
     cells = table.columns[keys.ids[0]]
+    if first_out_of_order(cells) is None:
+        return True
     if not table.header or start_of_range(cells) is not None:
         return False
     # A first cell such as `row_id` is the header itself, below a title.

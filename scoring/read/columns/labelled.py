@@ -102,7 +102,8 @@ def _take_weight_and_usage(table: Table, roles: Roles, keep: int) -> None:
 
 
 def _is_usage(cells: list[str]) -> bool:
-    return all(cell.lower() in USAGES for cell in cells)
+    """A few other cells are typos, which are reported rather than let the split go unnoticed."""
+    return sum(cell.lower() in USAGES for cell in cells) > 0.8 * len(cells)
 
 
 def _find_labels(table: Table, roles: Roles, takes: Takes) -> None:

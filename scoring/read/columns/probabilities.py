@@ -70,6 +70,8 @@ def _family(table: Table, free: list[int], task: Task) -> Family | None:
     if not families:
         return None
     in_families = {at for family in families for at in family.columns}
+    if len(families) == 1 and len(in_families) == len(free) and not table.left_out:
+        return families[0]
     rivals = [
         at
         for at in named_columns(table, free, task)
@@ -132,7 +134,7 @@ def _check_unnamed(table: Table, columns: list[int], task: Task) -> None:
 
 def _lone(name: str, at: int, task: Task) -> Choice:
     """One column for two classes is the last class's, unless its name says otherwise."""
-    if is_default_name(name) or len(task.classes) != 2:
+    if name == "prediction" or is_default_name(name) or len(task.classes) != 2:
         return Choice([at])
     mention = mention_in(name, task)
     words = set(mention.other_words)

@@ -26,7 +26,7 @@ _R_HEADER = re.compile(r'""[,;]"|"x"\n|"[^"\n]*+"(?:[,; ]"[^"\n]*+")*+\n(?:[^\n]
 def table_of(content: Frame | bytes, max_cells: int, expected: Expected = _NOTHING) -> Table:
     """The table in an opened file."""
     if isinstance(content, bytes):
-        return read_table(content, max_cells, expected)
+        return _read_text(content, max_cells, expected)
     columns = [[cell.strip() for cell in column] for column in content.columns]
     names = [name.strip() for name in content.names]
     table = Table(names, columns, from_r=_are_r_names(names))
@@ -35,12 +35,18 @@ def table_of(content: Frame | bytes, max_cells: int, expected: Expected = _NOTHI
     return table
 
 
-def read_table(data: bytes, max_cells: int = MAX_CELLS, expected: Expected = _NOTHING) -> Table:
+def read_table(data: bytes, max_cells: int = MAX_CELLS) -> Table:
+    """The table in a file that has to be text."""
     refuse_lookalike(data)
+    return _read_text(data, max_cells, _NOTHING)
+
+
+def _read_text(data: bytes, max_cells: int, expected: Expected) -> Table:
     text = _decode(data)
     from_r = bool(_R_HEADER.match(text, 0, 100_000))
     if expected.takes == "text":
         table = read_texts(text, expected, max_cells)
+        table = _without_padding(table) if table.header else table
     else:
         text = _without_empty_rows(text)
         table = _read_values(text, expected, max_cells)
@@ -49,7 +55,7 @@ def read_table(data: bytes, max_cells: int = MAX_CELLS, expected: Expected = _NO
         raise _no_rows(from_r=from_r)
     if expected.takes != "text":
         _refuse_totals(table, expected)
-    return replace(table, from_r=from_r)
+    return replace(table, from_r=True) if from_r else table
 
 
 def _read_values(text: str, expected: Expected, max_cells: int) -> Table:
@@ -59,21 +65,25 @@ def _read_values(text: str, expected: Expected, max_cells: int) -> Table:
         return read_records(text, layout, kept, max_cells)
     # The cells are counted before any is made, since making them takes the memory.
     if len(text) > max_cells and text.count("\n") + text.count(layout.delimiter) > max_cells:
-        raise too_many_cells(max_cells)
+        is_wide = expected.needed is not None and len(layout.header or ()) > 4
+        raise too_many_cells(max_cells, is_unnamed=is_wide and expected.takes != "probabilities")
     columns = _columns(text, layout)
     if " " in text or "\xa0" in text or (layout.delimiter != "\t" and "\t" in text):
         columns = [[_trim(cell) for cell in column] for column in columns]
     header = layout.header
     if header and columns[0] and len(header) != len(columns):
         raise ragged(layout.skip + 1, len(header))
-    # Spreadsheets pad a table with columns that have neither a name nor a value.
-    used = [i for i, column in enumerate(columns) if any(column) or (header and header[i])]
-    return Table(
-        header and [header[i] for i in used],
-        [columns[i] for i in used],
-        layout.delimiter,
-        notes=layout.notes,
-    )
+    return _without_padding(Table(header, columns, layout.delimiter, notes=layout.notes))
+
+
+def _without_padding(table: Table) -> Table:
+    """Spreadsheets pad a table with columns that have neither a name nor a value."""
+    header = table.header
+    used = [i for i, column in enumerate(table.columns) if any(column) or (header and header[i])]
+    if len(used) == len(table.columns):
+        return table
+    columns = [table.columns[i] for i in used]
+    return replace(table, header=header and [header[i] for i in used], columns=columns)
 
 
 def _decode(data: bytes) -> str:

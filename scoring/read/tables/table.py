@@ -43,11 +43,12 @@ class Expected:
     needed: Callable[[Table], list[int]] | None = None
 
 
-def too_many_cells(limit: int) -> Refusal:
+def too_many_cells(limit: int, *, is_unnamed: bool = False) -> Refusal:
+    naming = ", or name the column of predictions `prediction`" if is_unnamed else ""
     return Refusal(
         "too_large",
         f"Expected a table of at most {limit:,} cells, but this one has more. "
-        "Keep only the rows and columns that are needed.",
+        f"Keep only the rows and columns that are needed{naming}.",
     )
 
 

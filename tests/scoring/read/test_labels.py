@@ -138,6 +138,7 @@ def test_an_array_has_several_targets_if_as_many_are_named():
         ("id,y,Weight\n1,0,2\n2,1,-1\n", "f1", {}, "row 2 has '-1'"),
         ("id,y,Weight\n1,0,\n2,1,inf\n", "f1", {}, "row 1 has ''"),
         ("id,y,Weight\n1,0,0\n2,1,1\n", "f1", {}, "at least 2 labels that count"),
+        ("y,part\n" + "0,public\n1,private\n" * 3 + "1,pubilc\n", "f1", {}, "row 7 has 'pubilc'"),
         ("0,1\n1,0\n0,1\n", "log_loss", {}, "'0,1', could be .* pandas"),
     ],
 )

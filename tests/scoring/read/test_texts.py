@@ -82,6 +82,7 @@ def test_labels_are_texts_too():
     found = labels(pd.DataFrame({"id": IDS, "reply": ODD, "Usage": "Public"}).to_csv(index=False))
     assert found.y.tolist() == ODD
     assert (found.task.ids, found.task.targets, found.task.classes) == (IDS, ("reply",), ())
+    assert labels("id,reply,\n1,a,\n2,,\n").y.tolist() == ["a", ""]
     assert labels(np.array(ODD)).y.tolist() == ODD
 
 
