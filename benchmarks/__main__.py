@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, databases, deadline, growth, traffic
+from benchmarks import commands, competitions, databases, deadline, growth, traffic
 
 BENCHMARKS = {
     "uploads": traffic.uploads,
@@ -11,6 +11,8 @@ BENCHMARKS = {
     "deadline": deadline.busy,
     "offline": commands.offline,
     "publishing": commands.publishing,
+    "metrics": competitions.metrics,
+    "formats": competitions.formats,
     "instructor": commands.instructor,
     "groups": growth.groups,
     "rows": growth.rows,

@@ -14,7 +14,7 @@ from server.challenges.rules import Rules
 from server.cli.app import app
 from server.settings import Settings
 from server.web.http.errors import STATUS
-from tests.harness import TOKEN, gradescope_zip, guess, labels, npy, write_folder
+from tests.harness import TOKEN, eventually, gradescope_zip, guess, labels, npy, write_folder
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -70,6 +70,29 @@ def test_the_instructors_page_works_as_printed(site):
     assert "Aa One" in (site.folder / "grades.csv").read_text()
     about = site.start().get("houses", "")
     assert about["deadline"] == "2099-02-09T21:00:00-08:00" and about["takes"] == "values"
+
+
+@pytest.mark.slow
+def test_the_other_competitions_work_as_printed(site):
+    [(_, script)] = blocks("docs/competitions.md")
+    rules = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/competitions.md").read_text(), re.DOTALL)
+    rng = np.random.default_rng(0)
+    rows = (f"c{i // 10},{2000 + i % 10},{rng.random():.3f},{rng.random():.3f}" for i in range(50))
+    weather = "\n".join(["country,year,warmth,damp", *rows]).encode()
+    assert len(rules) == 6
+    for number, lines in enumerate(rules):
+        files = {"score.py": script.encode()} | ({"y_test.csv": weather} if "id =" in lines else {})
+        folder = write_folder(site.folder / str(number), "lab", files=files)
+        metric = "" if "metric =" in lines else 'metric = "mae"\n'
+        (folder / "challenge.toml").write_text(f'slug = "c{number}"\ntitle = "C"\n{metric}{lines}')
+        if "rows =" in lines:
+            (folder / "y_test.npy").unlink()
+        assert "Created" in site.run("add", folder).stdout
+    site.start()
+    assert "An order cannot be negative." in site.upload("c1", "otter", labels() - 1).text
+    assert site.upload("c1", "otter", labels() + 2).status_code == 201
+    site.act("c1", "publications")
+    assert eventually(lambda: site.get("c1", "leaderboard")["entries"])[0]["score"] == 2
 
 
 def test_the_students_page_works_as_printed(site):

@@ -210,7 +210,7 @@ def _submit(
     at = backdated or valid.at(course.now())
     incoming = Incoming(valid.data, handin.filename, at, placed.codename, imported=imported)
     try:
-        receipt = submit(course, actor, challenge, incoming)
+        receipt = submit(course, actor, challenge, incoming, valid.prediction)
     except Refusal as refusal:
         return intake.line(handin, "", "refused", refusal.message)
     assert isinstance(receipt, Receipt), "an import needs no key, so it is never held"

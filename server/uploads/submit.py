@@ -28,14 +28,22 @@ class Again:
 
 
 def submit(
-    course: Course, actor: Actor, challenge: Challenge, incoming: Incoming
+    course: Course,
+    actor: Actor,
+    challenge: Challenge,
+    incoming: Incoming,
+    prediction: Prediction | None = None,
 ) -> Receipt | Taken:
-    """Check, score and store an upload. The server takes the same steps without blocking."""
+    """Check, score and store an upload. The server takes the same steps without blocking.
+
+    `prediction` is the file as it was read for this challenge, if it has been.
+    """
     offer = None
     while True:
         if offer is None or offer.challenge is not challenge:
             said = check(actor, challenge, incoming)
-            prediction = read_prediction(incoming.data, incoming.filename, challenge.task)
+            if prediction is None or (offer and offer.challenge.task is not challenge.task):
+                prediction = read_prediction(incoming.data, incoming.filename, challenge.task)
             offer = Offer(course, actor, challenge, incoming, said, prediction)
         outcome = offer.make().result()
         if not isinstance(outcome, Again):

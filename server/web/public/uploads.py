@@ -61,7 +61,7 @@ def _spec(media_type: str, schema: dict[str, Any], *query: dict[str, Any]) -> di
     openapi_extra=_spec("multipart/form-data", _FORM),
 )
 async def upload_a_form(request: Request, slug: str) -> Response:
-    """Upload `pred_<codename>.npy` or `.csv`. The first claims the codename and gets its key."""
+    """Upload `pred_<codename>.npy`, or a table. The first claims the codename and gets its key."""
     return _reply(await receive(request, slug, await auth.group_key(request)))
 
 
