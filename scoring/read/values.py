@@ -134,7 +134,7 @@ def _checked_sums(values: Floats, task: Task, advice: Advice) -> Floats:
     if values.shape[1] == 2:
         last = quoted(task.classes[-1]) if task.classes else "the positive class"
         way = f"Send only one column, with the probability of {last}: {advice.one_probability}."
-    elif (values % 1 == 0).all(axis=0).any():
+    elif ((values % 1 == 0).all(axis=0) & values.any(axis=0)).any():
         way = f"One column has only 0s and 1s, as classes do. Save {advice.all_probabilities}."
     else:
         way = (

@@ -16,7 +16,8 @@ from scoring.read.tables.names import (
 )
 from scoring.task import Task
 
-MAX_EDGES = 24  # A name of more parts than this is not searched for a class.
+MAX_NAME = 200  # Only so many characters of a name are searched for a class.
+MAX_PARTS = 8  # Among many columns, a name of more parts than this is not searched at all.
 
 # These words add nothing to a name such as `P(y = 1)` or `prob_of_class_1`.
 _FILLERS = frozenset({"y", "class", "of", "is", "being", "test", "target", "label"})
@@ -57,12 +58,16 @@ def is_prediction_name(name: str, task: Task) -> bool:
     words = set(words_of(name))
     if words & PREDICTION_WORDS:
         return not (words - _target_words(task)) & _ABOUT_WORDS
-    if task.metric.takes != "probabilities":
+    if task.metric.takes != "probabilities" or not is_brief(name):
         return False
     mention = mention_in(name, task)
     if mention.classes and not mention.other_words:
         return not is_number(name)
     return is_probability_name(name) and are_plain(mention.other_words, task)
+
+
+def is_brief(name: str) -> bool:
+    return len(_EDGE.findall(name[:MAX_NAME])) <= 2 * MAX_PARTS
 
 
 def is_probability_name(name: str) -> bool:
@@ -82,7 +87,7 @@ def mention_in(name: str, task: Task) -> Mention:
     """`prob_not_spam` mentions the class `not spam` if there is one, and otherwise `spam`."""
     known = _spellings(task.classes)
     keep_case = _differ_by_case(task.classes)
-    edges = [edge.start() for edge in _EDGE.finditer(name[:200])][:MAX_EDGES]
+    edges = [edge.start() for edge in _EDGE.finditer(name[:MAX_NAME])]
     spans = sorted(combinations(edges, 2), key=lambda span: span[0] - span[1])
     targets = set(map(simplified, task.targets))
     taken: list[tuple[int, int]] = []
@@ -96,9 +101,11 @@ def mention_in(name: str, task: Task) -> Mention:
         if index is not None:
             found[index] = part
         # The `no` in a target called `no_show` is no class.
-        if index is not None or simplified(part) in targets:
+        if index is not None or (targets and simplified(part) in targets):
             taken.append((start, end))
-    rest = [" " if any(a <= at < b for a, b in taken) else c for at, c in enumerate(name[:200])]
+    rest = [
+        " " if any(a <= at < b for a, b in taken) else c for at, c in enumerate(name[:MAX_NAME])
+    ]
     return Mention(frozenset(found), next(iter(found.values()), ""), words_of("".join(rest)))
 
 
@@ -129,7 +136,7 @@ def _families(
 def _spelled_so(header: dict[int, str], members: Sequence[str]) -> list[Family]:
     if len(set(members)) < max(2, len(members)) or not all(members):
         return []
-    places = {name: at for at, name in header.items() if len(name) <= 200}
+    places = {name: at for at, name in header.items() if len(name) <= MAX_NAME}
     families = []
     for name in places:
         for match in re.finditer(re.escape(members[0]), name):
@@ -177,7 +184,7 @@ def _spellings(classes: tuple[str, ...]) -> dict[str, int]:
 
 def _shared_start(names: list[str]) -> str:
     """The longest start, up to a mark such as `_`, that all the names have."""
-    starts = [names[0][: mark.end()] for mark in _MARK.finditer(names[0][:200])]
+    starts = [names[0][: mark.end()] for mark in _MARK.finditer(names[0][:MAX_NAME])]
     return max((s for s in starts if all(name.startswith(s) for name in names)), default="")
 
 

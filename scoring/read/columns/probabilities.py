@@ -6,7 +6,7 @@ import numpy as np
 
 from scoring.metrics import Floats
 from scoring.read.cells import canonical, is_number, numbers
-from scoring.read.columns.meanings import Family, are_plain, class_families, mention_in
+from scoring.read.columns.meanings import Family, are_plain, class_families, is_brief, mention_in
 from scoring.read.columns.predicted import (
     are_classes,
     is_class_name,
@@ -56,6 +56,7 @@ def probability_columns(table: Table, free: list[int], task: Task) -> Choice:
     columns = one_column(table, free, task) if single else without_remarks(table, free, task)
     if len(columns) == 1 and task.columns == 1:
         _refuse_confidence(table, columns[0], free, task)
+        _refuse_classes_beside_scores(table, columns[0], others, task)
         return _lone(table.names[columns[0]], columns[0], task)
     if len(columns) == len(task.classes):
         _check_unnamed(table, columns, task)
@@ -100,7 +101,7 @@ def _one_for_each_class(table: Table, free: list[int], task: Task) -> list[int] 
     if table.left_out or len(free) < max(2, len(task.classes)):
         return None
     columns = without_remarks(table, free, task)
-    if len(columns) != len(task.classes):
+    if len(columns) != len(task.classes) or not all(is_brief(table.names[at]) for at in columns):
         return None
     mentions = [mention_in(table.names[at], task) for at in columns]
     if any(len(m.classes) != 1 or _NEGATIONS.intersection(m.other_words) for m in mentions):
@@ -206,6 +207,14 @@ def _refuse_confidence(table: Table, at: int, free: list[int], task: Task) -> No
                 f"is {quoted(task.classes[0])}, so it may be that of the predicted class. Send "
                 f"only the probability of {quoted(task.classes[-1])}.",
             )
+
+
+def _refuse_classes_beside_scores(table: Table, at: int, others: list[int], task: Task) -> None:
+    """In `score,label` the name says one column and the values say the other."""
+    if len(others) != 2 or at not in others or table.left_out:
+        return
+    if are_classes(table.columns[at], task) and _are_graded(_floats(table, others)):
+        raise several_could_be([table.names[other] for other in others])
 
 
 def _floats(table: Table, columns: list[int] | tuple[int, ...]) -> Floats:

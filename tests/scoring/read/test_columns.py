@@ -68,6 +68,11 @@ def test_the_metric_chooses_between_a_probability_and_a_class():
     assert values(table, replace(BINARY, metric=ROCKS.metric)) == [1, 0, 1, 0]
 
 
+def test_a_named_class_is_not_preferred_to_an_unnamed_probability():
+    table = {"id": IDS, "score": P, "churn": [1, 0, 1, 0]}
+    assert "any of 'score', 'churn'" in refusal(table, BINARY)
+
+
 def test_the_probability_of_whichever_class_was_predicted_is_refused():
     table = {"id": IDS, "prediction_label": [1, 0, 1, 0], "prediction_score": [0.6, 0.7, 0.8, 0.9]}
     assert "that of the predicted class" in refusal(table, BINARY)
@@ -90,7 +95,9 @@ def test_any_other_lone_column_is_for_the_last_class(name):
     assert (prediction.values.tolist(), prediction.notes) == (P, ())
 
 
-@pytest.mark.parametrize("name", ["model_0", "s0", "prob_not_1", "not_churn", "p_0_vs_1"])
+@pytest.mark.parametrize(
+    "name", ["model_0", "s0", "prob_not_1", "a_" * 30 + "0", "not_churn", "p_0_vs_1"]
+)
 def test_a_name_that_could_mean_either_class_is_refused(name):
     assert "'prob_1' or 'prob_0'" in refusal({"id": IDS, name: P}, BINARY)
 
