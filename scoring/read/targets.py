@@ -89,10 +89,12 @@ def _classes(
         )
     if metric.binary_only and len(names) > 2:
         refuse_lists(names, metric)
+        averaged = 'Add metric_args = {average = "macro"}, or another way to average.'
+        advice = averaged if metric.is_custom else "Choose log_loss, accuracy or f1_macro."
         raise Refusal(
             "out_of_range",
             f"The metric {metric.name} takes two classes, but there are {len(names)}: "
-            f"{listed(names)}. Choose log_loss, accuracy or f1_macro.",
+            f"{listed(names)}. {advice}",
         )
     return names
 

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, true
 
 from scoring.custom.functions import SCRIPT
+from scoring.read.doubts import refuse_doubtful
 from scoring.refusal import Refusal
 from scoring.task import Labels
 from scoring.wording import counted, listed, quoted
@@ -168,6 +169,7 @@ def _try_creating(course: Course, actor: Actor, folder: Folder, confirmed: Confi
     """None if there is a challenge with its slug."""
     rules = folder.rules
     labels = folder.check()
+    refuse_doubtful(labels)
     split = folder.split(labels)
     digests = folder.digests
     challenge_id = new_id()

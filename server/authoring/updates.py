@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from scoring.parts import Mask, one_number_a_row
+from scoring.read.doubts import refuse_doubtful
 from scoring.refusal import Refusal
 from scoring.task import Labels
 from scoring.weights import Indices
@@ -37,6 +38,8 @@ def updated(old: Challenge, folder: Folder, confirmed: Confirmed, *, uploads: in
         labels=labels,
         labels_digest=labels_digest(labels),
     )
+    if new.labels_digest != old.labels_digest:  # Doubts about old labels must not block an edit.
+        refuse_doubtful(labels)
     _check_published_rounds(old, new)
     if uploads:
         _check_uploads_fit(old, new, rescore=confirmed.rescore)

@@ -17,7 +17,6 @@ from scoring.metrics import Metric, Values
 from scoring.parts import Mask, Part, draw_public, public_and_private, whole
 from scoring.read.arrays import read_array
 from scoring.read.cells import canonical
-from scoring.read.doubts import refuse_doubtful
 from scoring.read.labels import read_labels
 from scoring.read.paths import is_litter
 from scoring.read.predictions import read_prediction
@@ -168,7 +167,6 @@ class Folder:
                 )
         _check_readme(self.files.get(README, b""))
         labels = self.labels()
-        refuse_doubtful(labels)
         # Labels that cannot be split are refused now, too.
         trials.try_metrics(labels, self.final_parts(labels), self.baselines(labels.task))
         for name, data in self.section("files").items():

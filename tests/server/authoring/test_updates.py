@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from server.authoring import installing
 from server.challenges.challenge import State
 from server.challenges.folders import SPLIT
 from server.publications import publishing
@@ -115,3 +116,13 @@ def test_a_round_whose_split_is_gone_breaks_no_page(term):
     term.add(labels(1))
     assert term.own(term.upload("otter", guess(Y)).key).board_differs is None
     assert term.overview().flags == []
+
+
+def test_stored_labels_that_would_now_be_doubted_do_not_block_an_edit(term, monkeypatch):
+    with_a_typo = np.array(["spruce", "willow"] * 100 + ["wilow"])
+    assert "wilow" in refused(term.add, with_a_typo, metric="accuracy").message
+    with monkeypatch.context() as older:
+        older.setattr(installing, "refuse_doubtful", lambda _: None)
+        term.add(with_a_typo, metric="accuracy")
+    assert "title" in term.edit(title="Trees")
+    assert "wilow" in refused(term.add, with_a_typo[::-1], metric="accuracy").message

@@ -9,7 +9,7 @@ Y = labels()
 
 def test_a_blank_folder_becomes_a_challenge_once_it_has_labels(site):
     printed = site.run("init", "Week 3").stdout
-    assert "y_test.npy or y_test.csv" in site.run("add", "Week 3", expect=1).stderr
+    assert "y_test.npy, y_test.csv" in site.run("add", "Week 3", expect=1).stderr
     assert not (site.folder / "labboard-data").exists()
     (site.folder / "Week 3/y_test.npy").write_bytes(npy(Y))
     added = site.shell(printed.splitlines()[-1])
