@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scoring.weights import Floats
 
 MAX_OTHER = 1_000_000  # An unknown class that is a number may be at most this far from 0.
+FEW_CLASSES = 20  # So many are never too many for labels, however few the rows.
 
 
 def are_whole_numbers(classes: Sequence[str]) -> bool:

@@ -27,6 +27,7 @@ class Task:
     classes_are_listed: bool = False  # The instructor listed them, so there are no others.
     also: tuple[Metric, ...] = ()  # These are shown beside the metric, and rank nothing.
     table_room: int = 0  # The test table among the downloads may take so many bytes as CSV.
+    awaits_labels: bool = False  # Nobody knows yet whether the labels will have ids.
 
     @property
     def has_several_targets(self) -> bool:

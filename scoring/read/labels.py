@@ -97,7 +97,8 @@ def _columns(
         table = table_of(source.content, MAX_CELLS, expected)
         if isinstance(source.content, bytes) and metric.takes != "text" and not targets:
             _refuse_unclear_top(table, classes)
-        return _from_table(table, find_roles(table, metric.takes, id_names, targets), classes)
+        roles = find_roles(table, metric.takes, id_names, targets, classes)
+        return _from_table(table, roles, classes)
     if id_names:
         raise Refusal(
             "bad_request",

@@ -16,6 +16,7 @@ from scoring.read.columns.ids import KnownIds
 from scoring.read.columns.keys import check_positions, find_keys, join_rows
 from scoring.read.columns.predicted import needed_columns, one_column, target_columns
 from scoring.read.columns.probabilities import Choice, probability_columns
+from scoring.read.columns.rivals import refuse_rivals
 from scoring.read.indices import indices_of_numbers, indices_of_words
 from scoring.read.paths import base_name
 from scoring.read.shapes import check_shape, widths
@@ -115,6 +116,7 @@ def _from_table(table: Table, task: Task, reply: Reply) -> Values:
     shape = (table.rows, width) if width > 1 else (table.rows,)
     check_shape(shape, task, reply.advice, table.header)
     ignored = [at for at in keys.free if at not in choice.columns]
+    refuse_rivals(table, choice.columns, ignored, task)
     if not has_ids:
         check_positions(table, keys, ignored, task, reply)
     _note_the_columns(table, choice, ignored, task, reply)

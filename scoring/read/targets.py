@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from scoring.classes import FEW_CLASSES
 from scoring.metrics import Floats, Metric
 from scoring.read.cells import GAPS, canonical, is_number, is_word, numbers, row_by_row, texts
 from scoring.read.doubts import refuse_lists
@@ -101,7 +102,7 @@ def _classes(
 
 def _refuse_unlikely_classes(seen: set[str], cells: list[str], width: int, metric: Metric) -> None:
     fractions = sorted(name for name in seen if is_number(name) and not float(name).is_integer())
-    if fractions or len(seen) > min(MAX_CLASSES, max(20, len(cells) // 2)):
+    if fractions or len(seen) > min(MAX_CLASSES, max(FEW_CLASSES, len(cells) // 2)):
         refuse_lists(sorted(set(cells)), metric)
         raise Refusal(
             "out_of_range",

@@ -271,6 +271,7 @@ def _pending(rules: Rules, metric: Metric, rows: int) -> Labels:
         id_names=rules.id or (),
         targets=rules.target or (),
         classes_are_listed=bool(rules.classes),
+        awaits_labels=True,
     )
     return Labels(task, np.empty(0))
 

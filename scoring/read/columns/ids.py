@@ -17,6 +17,7 @@ from scoring.wording import counted, listed, quoted
 Order = NDArray[np.intp]
 
 SEPARATOR = "\x1f"  # This stands between the parts of an id that has several columns.
+SAMPLE = 200  # So many cells show what a column holds.
 
 
 def combined(columns: Sequence[list[str]]) -> list[str]:
@@ -109,13 +110,23 @@ def check_order(index: list[str], name: str, task: Task, advice: Advice) -> None
     if row is not None:
         which = f"the column {quoted(name)}" if name else "the index column"
         decimals = "" if name else " Write decimals with a point."
+        put = "Put"
+        if task.awaits_labels:
+            put = "If it holds the test file's ids, name it id in a header. Otherwise put"
         raise Refusal(
             "wrong_shape",
             f"Rows are matched to the test set by position, but {which} is out of order: "
-            f"{quoted(index[row])} in row {row + 1} follows {quoted(index[row - 1])}. Put the rows "
-            "in the order that the test file has them in, sorted or not, and leave that column "
-            f"out ({advice.without_index}).{decimals}",
+            f"{quoted(index[row])} in row {row + 1} follows {quoted(index[row - 1])}. {put} the "
+            "rows in the order that the test file has them in, sorted or not, and leave that "
+            f"column out ({advice.without_index}).{decimals}{_by_index(name, task)}",
         )
+
+
+def _by_index(name: str, task: Task) -> str:
+    """The labels' own column of this name is taken for row numbers, unless `id` names it."""
+    if name.lower() != "index" or task.ids is not None or task.awaits_labels:
+        return ""
+    return f' If the labels have it too, id = "{name}" in challenge.toml matches rows by it.'
 
 
 def first_out_of_order(cells: list[str]) -> int | None:

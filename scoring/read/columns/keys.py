@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from scoring.read.advice import Reply
 from scoring.read.cells import are_row_numbers, canonical, is_number, is_word
 from scoring.read.columns.ids import (
+    SAMPLE,
     KnownIds,
     Order,
     check_order,
@@ -15,14 +16,13 @@ from scoring.read.columns.ids import (
     refuse_repeats,
     start_of_range,
 )
+from scoring.read.columns.lookalikes import could_hold_ids, refuse_lookalikes, renamed_parts
 from scoring.read.columns.meanings import is_answer_name, is_prediction_name
 from scoring.read.tables.names import INDEX_NAMES, is_id_name, places_of, simplified
 from scoring.read.tables.table import Table
 from scoring.refusal import Refusal
 from scoring.task import Task
 from scoring.wording import listed, quoted
-
-SAMPLE = 200  # So many cells show whether a column holds the test set's ids.
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,18 @@ def find_keys(table: Table, task: Task) -> Keys:
     return Keys(ids, index, [at for at in free if at not in numbering], numbering)
 
 
-def could_be_key(name: str, first_cells: list[str], task: Task) -> bool:
-    """Whether a column has to be looked at in full before the rows can be placed."""
+def possible_keys(top: Table, task: Task) -> list[int]:
+    """The columns that have to be looked at in full before the rows can be placed."""
+    has_ids = all(places_of(name, top.names) for name in task.id_names or ("id",))
+    return [
+        at
+        for at, cells in enumerate(top.columns)
+        if _could_be_key(top.names[at], cells, task)
+        or (not has_ids and could_hold_ids(cells, task))
+    ]
+
+
+def _could_be_key(name: str, first_cells: list[str], task: Task) -> bool:
     if name.lower() in INDEX_NAMES or is_id_name(name):
         return True
     if simplified(name) in map(simplified, task.id_names):
@@ -79,6 +89,8 @@ def join_rows(table: Table, keys: Keys, task: Task, reply: Reply) -> Order | Non
     is_plain = name.lower() == "id" or simplified(name) in map(simplified, task.id_names)
     if table.header and not is_plain:
         column = f"the column {quoted(name)}" if name else "the index"
+        if len(keys.ids) > 1:
+            column = f"the columns {listed([table.names[at] for at in keys.ids])}"
         reply.notes.append(f"Rows were matched to the test set by the ids in {column}.")
     return order
 
@@ -90,6 +102,13 @@ def check_positions(table: Table, keys: Keys, ignored: list[int], task: Task, re
         refuse_repeats(ids, "Copy the ids from the test file, unchanged.")
         reply.notes.append("The ids can only be checked once the labels are there.")
         return
+    if keys.ids and table.header and task.awaits_labels:
+        reply.notes.append(
+            f"Once the labels are there, rows will be matched to them by the ids in "
+            f"{quoted(table.names[keys.ids[0]])}. If the labels have no ids, the rows must be in "
+            "the test file's order."
+        )
+        return
     numbering = [at for at in ignored if start_of_range(table.columns[at]) in (0, 1)]
     numbering += keys.numbering
     if keys.index:
@@ -97,9 +116,15 @@ def check_positions(table: Table, keys: Keys, ignored: list[int], task: Task, re
     if keys.ids and not _are_the_test_files_own(table, keys):
         numbering.append(keys.ids[0])
     for at in numbering:
-        name = table.names[at] if table.header and at not in keys.index else ""
-        check_order(table.columns[at], name, task, reply.advice)
-    if task.ids is not None:
+        check_order(table.columns[at], table.header[at] if table.header else "", task, reply.advice)
+    if task.awaits_labels:
+        reply.notes.append(
+            "No column is named as ids. Unless one turns out to hold the labels' ids, the rows "
+            "will be read by position. If the test file has ids, it is safer to send them too."
+        )
+    elif task.ids is not None:
+        index = [at for at in keys.index if not are_row_numbers(table.columns[at])]
+        refuse_lookalikes(table, [*index, *ignored], task)
         reply.notes.append("The file has no id column, so its rows were read by position.")
     elif keys.ids and not are_row_numbers(table.columns[keys.ids[0]]):
         reply.notes.append(
@@ -144,6 +169,8 @@ def _other_ids(table: Table, free: list[int], task: Task) -> list[int]:
     if plain or len(free) == 1:
         return plain[:1]
     open_ = [at for at in open_ if is_id_name(names[at]) or not is_prediction_name(names[at], task)]
+    if len(task.id_names) > 1 and (parts := renamed_parts(table, open_, task)):
+        return parts
     if task.ids is not None and len(task.id_names) < 2:
         matching = [at for at in open_ if _holds_test_ids(table, at, free, task)]
         if matching:

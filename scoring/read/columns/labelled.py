@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scoring.classes import FEW_CLASSES
 from scoring.metrics import Takes
 from scoring.read.cells import are_row_numbers, canonical, is_number, is_word, numbers
 from scoring.read.columns.ids import could_be_ids
@@ -37,7 +38,11 @@ class Roles:
 
 
 def find_roles(
-    table: Table, takes: Takes, id_names: Sequence[str], targets: Sequence[str]
+    table: Table,
+    takes: Takes,
+    id_names: Sequence[str],
+    targets: Sequence[str],
+    classes: Sequence[str] | None = None,
 ) -> Roles:
     ids = [_place_of(name, "id", table) for name in id_names]
     wanted = [_place_of(name, "target", table) for name in targets]
@@ -46,7 +51,8 @@ def find_roles(
     roles = Roles([at for at in range(len(table.columns)) if at not in {*ids, *wanted}], ids)
     keep = 0 if wanted else 1
     roles.usage = _take_named("usage", table, roles, keep)
-    roles.cluster = _take_named("cluster", table, roles, keep)
+    if wanted or not _is_cluster_the_target(table, roles, takes, classes):
+        roles.cluster = _take_named("cluster", table, roles, keep)
     index = None
     while len(roles.labels) > keep and table.names[roles.labels[0]].lower() in INDEX_NAMES:
         index = roles.take(roles.labels[0])
@@ -85,6 +91,26 @@ def _place_of(name: str, rule: str, table: Table) -> int:
 def _take_named(name: str, table: Table, roles: Roles, keep: int) -> int | None:
     places = [at for at in roles.labels if table.names[at].lower() == name]
     return roles.take(places[0]) if places and len(roles.labels) > keep else None
+
+
+def _is_cluster_the_target(
+    table: Table, roles: Roles, takes: Takes, classes: Sequence[str] | None
+) -> bool:
+    """Whether the only column beside `cluster` is ids, which would be refused as labels."""
+    others = [at for at in roles.labels if table.names[at].lower() != "cluster"]
+    while len(others) > 1 and table.names[others[0]].lower() in INDEX_NAMES:
+        others.pop(0)
+    if roles.ids or len(others) != 1 or len(others) == len(roles.labels):
+        return False
+    if table.names[others[0]].lower() == "id":
+        return True
+    if takes in ("values", "text") or classes:
+        return False
+    cells = table.columns[others[0]]
+    usages = [] if roles.usage is None else table.columns[roles.usage]
+    counting = len(cells) - sum(cell.lower() == "ignored" for cell in usages)
+    are_too_many = counting > max(FEW_CLASSES, len(cells) // 2)
+    return are_too_many and could_be_ids(cells) and _all_differ(cells)
 
 
 def _take_weight_and_usage(table: Table, roles: Roles, keep: int) -> None:

@@ -26,6 +26,12 @@ _PLAIN_WORDS = PREDICTION_WORDS | PROBABILITY_WORDS | _FILLERS
 _ABOUT_WORDS = frozenset(
     {"lower", "upper", "lwr", "upr", "std", "sd", "se", "var", "error", "interval", "rank", "time"}
 )
+# These only say where a prediction came from. Any other word may make it something else.
+_SOURCE_WORDS = frozenset(
+    {"my", "our", "final", "best", "model", "mean", "value", "values", "score", "ensemble"}
+    | {"lm", "lr", "glm", "ols", "linear", "logreg", "ridge", "lasso", "knn", "svm", "nn", "mlp"}
+    | {"tree", "rf", "forest", "gb", "gbm", "xgb", "xgboost", "lgb", "lgbm", "catboost"}
+)
 _TWO_SIDES = (("false", "true"), ("no", "yes"), ("neg", "pos"), ("negative", "positive"))
 _EDGE = re.compile(
     r"\A|\Z|(?<=[\W_])|(?=[\W_])|(?<=\d)(?=\D)|(?<=\D)(?=\d)|(?<=[a-z])(?=[A-Z])"
@@ -64,6 +70,15 @@ def is_prediction_name(name: str, task: Task) -> bool:
     if mention.classes and not mention.other_words:
         return not is_number(name)
     return is_probability_name(name) and are_plain(mention.other_words, task)
+
+
+def is_qualified(name: str, task: Task) -> bool:
+    """Whether a name only contains a word for predictions of numbers, as `pred_lo` does."""
+    if task.metric.takes not in ("values", "probabilities"):
+        return False
+    words = mention_in(name, task).other_words
+    has_more = not are_plain([word for word in words if word not in _SOURCE_WORDS], task)
+    return has_more and not PREDICTION_WORDS.isdisjoint(words)
 
 
 def is_brief(name: str) -> bool:

@@ -1,7 +1,8 @@
 """Which columns of a table hold the predictions, when each row has one value for each target."""
 
-from scoring.read.cells import canonical, is_dressed_number, is_number, is_word
-from scoring.read.columns.keys import SAMPLE, could_be_key
+from scoring.read.cells import is_dressed_number, is_word
+from scoring.read.columns.contents import are_classes, fits
+from scoring.read.columns.keys import possible_keys
 from scoring.read.columns.meanings import (
     are_plain,
     class_families,
@@ -11,6 +12,7 @@ from scoring.read.columns.meanings import (
     mention_in,
     target_families,
 )
+from scoring.read.columns.rivals import find_rivals
 from scoring.read.shapes import the_column
 from scoring.read.tables.names import are_default_names, places_of, simplified, words_of
 from scoring.read.tables.table import Table
@@ -18,27 +20,29 @@ from scoring.refusal import Refusal
 from scoring.task import Task
 from scoring.wording import listed, quoted
 
+MAX_CHOICES = 5  # Rivals are sought for so many named columns at each end of a wide table.
+MAX_RIVALS = 2  # So many are kept of a wide table. One is enough to refuse it.
+
 _CLASS_NAMES = ("class", "label", "target")
 
 
 def needed_columns(top: Table, task: Task) -> list[int]:
     """From a table's first rows, the columns that could matter. The others are never kept."""
     names = dict(enumerate(top.names))
-    named = set(named_columns(top, list(names), task))
+    named = named_columns(top, list(names), task)
     families = target_families(names, task.targets) if task.has_several_targets else []
     if task.metric.takes == "probabilities":
         families += class_families(names, task.classes)
-    named.update(at for family in families for at in family.columns)
-    if not named:
+    choices = [*([at] for at in named), *(list(family.columns) for family in families)]
+    if not choices:
         return list(names)
-    return [
-        at
-        for at, name in names.items()
-        if at == 0
-        or at in named
-        or name.lower() in _CLASS_NAMES
-        or could_be_key(name, top.columns[at], task)
-    ]
+    kept = {0, *possible_keys(top, task), *(at for choice in choices for at in choice)}
+    kept.update(at for at, name in names.items() if name.lower() in _CLASS_NAMES)
+    others = [at for at in names if at not in kept]
+    for choice in choices[:MAX_CHOICES] + choices[-MAX_CHOICES:]:
+        _, rivals = find_rivals(top, choice, others, task)
+        kept.update(rivals[-MAX_RIVALS:])
+    return sorted(kept)
 
 
 def named_columns(table: Table, free: list[int], task: Task) -> list[int]:
@@ -58,7 +62,7 @@ def one_column(table: Table, free: list[int], task: Task) -> list[int]:
     named = named_columns(table, free, task)
     if not named:
         return without_remarks(table, free, task)
-    fitting = [at for at in named if _fits(table.columns[at], task)]
+    fitting = [at for at in named if fits(table.columns[at], task)]
     if task.metric.takes == "probabilities":
         fitting = [at for at in fitting if not are_classes(table.columns[at], task)] or fitting
     found = fitting or named[:1]
@@ -117,12 +121,6 @@ def without_remarks(table: Table, free: list[int], task: Task) -> list[int]:
     return kept or free
 
 
-def are_classes(cells: list[str], task: Task) -> bool:
-    first = {canonical(cell) for cell in cells[:SAMPLE]}
-    due = {*task.classes, "0", "1"}
-    return first <= due and all(canonical(cell) in due for cell in set(cells))
-
-
 def is_class_name(name: str, task: Task) -> bool:
     return name.lower() in _CLASS_NAMES or is_prediction_name(name, task)
 
@@ -156,26 +154,11 @@ def _names_the_first_class(affix: str, task: Task) -> bool:
     return _is_binary_probability(task) and 0 in mention_in(affix, task).classes
 
 
-def _fits(cells: list[str], task: Task) -> bool:
-    """Whether most of a column's first cells are of the kind that the metric takes."""
-    first = [canonical(cell) for cell in cells[:SAMPLE]]
-    if task.metric.takes == "text":
-        return any(cells)
-    if task.takes_any_classes:
-        fitting = [cell for cell in first if cell and not (is_number(cell) and "." in cell)]
-    elif task.metric.takes == "classes":
-        classes = {name.casefold() for name in task.classes}
-        fitting = [cell for cell in first if cell.casefold() in classes]
-    else:
-        fitting = [cell for cell in first if is_number(cell) or is_dressed_number(cell)]
-    return 2 * len(fitting) > len(first)
-
-
 def _is_remark(name: str, cells: list[str], task: Task) -> bool:
     takes = task.metric.takes
     if not any(cells):
         return True
-    if takes == "classes" and is_probability_name(name) and not _fits(cells, task):
+    if takes == "classes" and is_probability_name(name) and not fits(cells, task):
         return True
     if takes == "probabilities" and simplified(name) in _CLASS_NAMES and are_classes(cells, task):
         return True

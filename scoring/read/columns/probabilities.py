@@ -1,14 +1,15 @@
 """Which columns of a table hold probabilities, and of which class each is."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from scoring.metrics import Floats
 from scoring.read.cells import canonical, is_number, numbers
+from scoring.read.columns.contents import are_classes
 from scoring.read.columns.meanings import Family, are_plain, class_families, is_brief, mention_in
 from scoring.read.columns.predicted import (
-    are_classes,
     is_class_name,
     is_unnamed,
     named_columns,
@@ -18,6 +19,7 @@ from scoring.read.columns.predicted import (
 )
 from scoring.read.tables.names import (
     PROBABILITY_WORDS,
+    are_default_names,
     are_numbered,
     is_default_name,
     simplified,
@@ -30,6 +32,7 @@ from scoring.wording import counted, listed, quoted
 
 _NEGATIONS = frozenset({"not", "non", "no", "minus"})
 _FIRST_SIDE = frozenset({"neg", "negative", "false"})
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ def probability_columns(table: Table, free: list[int], task: Task) -> Choice:
         return Choice(free)
     family = _family(table, free, task)
     if family:
+        _refuse_two_orders(table, family, task)
         return Choice(list(family.columns), by_name=not is_unnamed(table, free))
     if is_unnamed(table, free):
         return Choice(free)
@@ -56,7 +60,7 @@ def probability_columns(table: Table, free: list[int], task: Task) -> Choice:
     columns = one_column(table, free, task) if single else without_remarks(table, free, task)
     if len(columns) == 1 and task.columns == 1:
         _refuse_confidence(table, columns[0], free, task)
-        _refuse_classes_beside_scores(table, columns[0], others, task)
+        _refuse_one_of_a_series(table, columns[0], free, task)
         return _lone(table.names[columns[0]], columns[0], task)
     if len(columns) == len(task.classes):
         _check_unnamed(table, columns, task)
@@ -117,8 +121,44 @@ def _one_for_each_class(table: Table, free: list[int], task: Task) -> list[int] 
 def _check_unnamed(table: Table, columns: list[int], task: Task) -> None:
     """Columns that are only numbered go by position. Any other name may mean another order."""
     names = [table.names[at] for at in columns]
-    if are_numbered(names):
+    if not are_numbered(names):
+        raise _not_the_classes(names, task)
+
+
+def _refuse_two_orders(table: Table, family: Family, task: Task) -> None:
+    """`V2` may be the second column, which is Class_10's, or the column of Class_2."""
+    in_place = sorted(family.columns)
+    names = [table.names[at] for at in in_place]
+    if list(family.columns) == in_place or not are_numbered(names):
         return
+    if all(map(is_number, task.classes)):
+        # R numbers a matrix's columns X1, X2 and so on.
+        is_unclear = are_default_names(names) or names[0] == "X1"
+    else:
+        is_unclear = simplified(task.classes[0]) not in simplified(table.names[family.columns[0]])
+    if is_unclear:
+        raise Refusal(
+            "wrong_shape",
+            f"The numbers in {listed(names)} could name the classes, or only count the columns of "
+            f"{listed(task.classes)}, which is another order. Send each class's column named "
+            f"after it, as in {quoted(f'prob_{task.classes[0]}')}.",
+        )
+
+
+def _refuse_one_of_a_series(table: Table, at: int, free: list[int], task: Task) -> None:
+    """Beside `prob_2`, the 1 in `prob_1` may count columns and name no class."""
+    stem = _stem(table.names[at])
+    names = [*(table.names[other] for other in free), *table.left_out]
+    series = [name for name in dict.fromkeys(names) if _stem(name) == stem]
+    if len(set(map(simplified, series))) > 1 and not _is_target(table.names[at], task):
+        raise _not_the_classes(series, task)
+
+
+def _stem(name: str) -> str:
+    return _DIGITS.sub("0", simplified(name))
+
+
+def _not_the_classes(names: list[str], task: Task) -> Refusal:
     if task.columns == 1:
         advice = (
             f"Keep only the probability of {quoted(task.classes[-1])} and name it `prediction`, or "
@@ -126,9 +166,9 @@ def _check_unnamed(table: Table, columns: list[int], task: Task) -> None:
         )
     else:
         advice = "Send those classes' columns, named after them."
-    raise Refusal(
+    return Refusal(
         "wrong_shape",
-        f"Expected {counted(len(names), 'column')} with the probability of "
+        f"Expected {counted(len(task.classes), 'column')} with the probability of "
         f"{listed(task.classes, 12)}, but the header has {listed(names, 12)}. {advice}",
     )
 
@@ -207,14 +247,6 @@ def _refuse_confidence(table: Table, at: int, free: list[int], task: Task) -> No
                 f"is {quoted(task.classes[0])}, so it may be that of the predicted class. Send "
                 f"only the probability of {quoted(task.classes[-1])}.",
             )
-
-
-def _refuse_classes_beside_scores(table: Table, at: int, others: list[int], task: Task) -> None:
-    """In `score,label` the name says one column and the values say the other."""
-    if len(others) != 2 or at not in others or table.left_out:
-        return
-    if are_classes(table.columns[at], task) and _are_graded(_floats(table, others)):
-        raise several_could_be([table.names[other] for other in others])
 
 
 def _floats(table: Table, columns: list[int] | tuple[int, ...]) -> Floats:

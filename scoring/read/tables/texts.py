@@ -28,6 +28,10 @@ _DELIMITERS = ",\t;|"
 _RECORD = re.compile(r' *+"((?:[^"]++|"")*+)"[ \t]*+\n|([^\n]*+)\n')
 _FIRST_CELL = re.compile(r"[^ ,\t;|]*(?=[ ,\t;|])|")
 _USUAL_NAMES = ANSWER_WORDS | {"text", "output", "x", "y", "v1"}
+_NAME = re.compile(r"0|[^\W\d][\w.-]*(?: [\w.-]+){0,2}")
+# A header often differs from every text in having one of these, or in lacking it.
+_TRAITS = [re.compile(trait) for trait in (" ", "_", r"\d", "[a-z]", "[A-Z]")]
+_ENOUGH_TEXTS = 10  # Among fewer, any one may stand out by chance.
 
 
 def read_texts(text: str, expected: Expected, max_cells: int) -> Table:
@@ -183,6 +187,25 @@ def _check_first_line(column: list[str], expected: Expected) -> None:
             f"{quoted(column[0])}, is a header, change it to `prediction`. Otherwise remove the "
             "row too many.",
         )
+    if len(column) == expected.rows and _stands_out(column[0], column[1:]):
+        raise Refusal(
+            "wrong_length",
+            f"Expected {expected.rows} predictions, but got {len(column) - 1} below a first line "
+            f"of {quoted(column[0])}, which looks like a header. If it is one, change it to "
+            "`prediction` and add the missing row. Otherwise put `prediction` above it.",
+        )
+
+
+def _stands_out(first: str, below: list[str]) -> bool:
+    """Whether a line could be a column's name, and is unlike all the texts below it."""
+    texts = [text for text in below if text]
+    if len(texts) < _ENOUGH_TEXTS or not _NAME.fullmatch(first):
+        return False
+    for trait in _TRAITS:
+        has_it = bool(trait.search(first))
+        if all(bool(trait.search(text)) != has_it for text in texts):
+            return True
+    return False
 
 
 def _unclear_first_line(line: str) -> Refusal:
