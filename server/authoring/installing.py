@@ -29,6 +29,7 @@ from server.course.actors import Actor, Channel
 from server.course.course import Broken, Course, no_challenge
 from server.people import person
 from server.store.tables import challenges, materials, new_id
+from server.teams import seating
 from server.uploads import records, unscored
 from server.uploads.recounting import keep_old_values
 from server.uploads.rescoring import Rescoring
@@ -42,6 +43,7 @@ def create(
     actor.require_instructor()
     _check_script(actor, folder, None)
     if done := _try_creating(course, actor, folder, confirmed):
+        _seed_teams(course, actor, folder.rules.slug)
         return done
     raise Refusal("bad_request", f"A challenge {folder.rules.slug} exists. Choose another slug.")
 
@@ -66,6 +68,7 @@ def add(
             done = _try_creating(course, actor, folder, confirmed)
         else:
             done = _try_updating(course, actor, old, _with_stored_fraction(folder, old), confirmed)
+    _seed_teams(course, actor, folder.rules.slug)
     keep_old_values(course)
     # Adding a folder from the command line is also how an instructor has failures tried again.
     unscored.catch_up(course, folder.rules.slug, retry=true() if _is_at_the_shell(actor) else None)
@@ -120,6 +123,11 @@ def remove(course: Course, actor: Actor, slug: str, confirm: str) -> str:
         person.forget_unlisted(connection)
         done = f"Deleted {slug} with its students' data."
         return audit.log(connection, actor, done, at=course.now())
+
+
+def _seed_teams(course: Course, actor: Actor, slug: str) -> None:
+    with course.change(actor, slug) as change:
+        seating.seed(change)
 
 
 def _is_at_the_shell(actor: Actor) -> bool:

@@ -154,6 +154,11 @@ class Challenge:
     def upcoming(self, now: float) -> bool:
         return self.rules.opens is not None and now < self.rules.opens.timestamp()
 
+    def has_ended(self, now: float) -> bool:
+        """Whether its deadline has passed, its final is out, or it is archived."""
+        is_past = self.deadline is not None and now > self.deadline
+        return is_past or self.closed_at is not None or self.archived
+
     def round_position(self, deadline: float) -> int | None:
         """Which of `rounds` this is, counted from 1."""
         deadlines = self.round_deadlines

@@ -102,11 +102,23 @@ class Rules(BaseModel):
         description="sealed: no scores until you publish. live: a public score for each upload."
         " ladder: only for a clear gain.",
     )
-    enrolment: Literal["open", "invite"] | None = Field(
+    enrolment: Literal["open", "invite", "roster"] | None = Field(
         default=None,
         description="open: anyone may claim a codename. invite: only with a key from you,"
-        " the default for live and ladder.",
+        " the default for live and ladder. roster: only the course's students, each by their"
+        " own key or sign-in.",
         examples=["open"],
+    )
+    team_size: int | None = Field(
+        default=None,
+        ge=1,
+        le=100,
+        description="Students may form teams of up to so many. Without it, the roster's hold.",
+        examples=[3],
+    )
+    downloads: Literal["public", "enrolled"] = Field(
+        default="public",
+        description="enrolled: the downloads and the handout need a key or a sign-in.",
     )
     join_code: Text | None = Field(
         default=None,
@@ -311,7 +323,12 @@ class Rules(BaseModel):
 
     @property
     def invite_only(self) -> bool:
-        return self.enrolment == "invite" if self.enrolment else self.live
+        """Whether nobody takes part just by claiming a codename."""
+        return self.enrolment != "open" if self.enrolment else self.live
+
+    @property
+    def roster_only(self) -> bool:
+        return self.enrolment == "roster"
 
     @property
     def daily_limit(self) -> int:

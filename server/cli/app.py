@@ -6,7 +6,7 @@ import sys
 import typer
 
 from scoring.refusal import Refusal
-from server.cli import challenges, groups, operations, results, student, terminal
+from server.cli import challenges, groups, operations, people, results, student, terminal
 
 app = typer.Typer(
     help="Run a prediction challenge in a course: upload, score, publish.",
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for module in (operations, challenges, results, groups, student):
+for module in (operations, challenges, results, groups, people, student):
     app.add_typer(module.commands)
 
 

@@ -61,12 +61,18 @@ def demo(port: Port = 8000) -> None:
 
 
 @commands.command()
-def login_link() -> None:
-    """Print a link that signs the instructor in, once."""
-    from server.people import access
+def login_link(
+    email: Annotated[str | None, typer.Argument(help="Of a student or named staff.")] = None,
+) -> None:
+    """Print a link that signs the instructor in once, or the person who is named."""
+    from server.people import access, accounts
 
     with opened() as course:
-        show(access.login_link(course, COMMAND))
+        show(
+            accounts.link_for(course, COMMAND, email)
+            if email
+            else access.login_link(course, COMMAND)
+        )
 
 
 @commands.command()

@@ -38,9 +38,18 @@ class Actor:
     person_id: str | None = None
     role: Role | None = None
 
+    @property
+    def is_instructor(self) -> bool:
+        return self.kind in (Kind.ADMIN, Kind.SITE) or self.role is Role.INSTRUCTOR
+
+    def require_staff(self) -> None:
+        if not self.is_instructor and self.role is not Role.TA:
+            raise Refusal("sign_in_required", "Sign in as the instructor or a TA to see this.")
+
     def require_instructor(self) -> None:
-        if self.kind not in (Kind.ADMIN, Kind.SITE) and self.role is not Role.INSTRUCTOR:
-            raise Refusal("sign_in_required", "Sign in as the instructor to see this.")
+        self.require_staff()
+        if not self.is_instructor:
+            raise Refusal("not_allowed", "This is for instructors, and you are a TA.")
 
 
 COMMAND = Actor(Kind.ADMIN, Channel.COMMAND)

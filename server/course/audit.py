@@ -1,15 +1,26 @@
 """What staff did, written in the transaction that did it."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import Connection, insert
 
 from server.course.actors import Actor
-from server.store.tables import audit, new_id
+from server.store.tables import audit, audit_subjects, new_id
 
 
 def log(
-    connection: Connection, actor: Actor, action: str, *, at: float, challenge_id: str | None = None
+    connection: Connection,
+    actor: Actor,
+    action: str,
+    *,
+    at: float,
+    challenge_id: str | None = None,
+    about: Iterable[str] = (),
 ) -> str:
-    """Returns the sentence, which is also what the actor is told."""
+    """Returns the sentence, which is also what the actor is told.
+
+    `about` has the ids of the people whom it names.
+    """
     line = {
         "id": new_id(),
         "at": at,
@@ -20,4 +31,6 @@ def log(
         "action": action,
     }
     connection.execute(insert(audit), line)
+    for person_id in about:
+        connection.execute(insert(audit_subjects), {"line_id": line["id"], "person_id": person_id})
     return action

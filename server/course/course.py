@@ -3,8 +3,8 @@
 import logging
 import secrets
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, bindparam, exc, select
@@ -48,16 +48,21 @@ class Catalog:
 
 @dataclass(frozen=True)
 class Change:
-    """An instructor's transaction on one challenge."""
+    """Someone's transaction on one challenge."""
 
     connection: Connection
     challenge: Challenge
     actor: Actor
     now: float
 
-    def log(self, action: str) -> str:
+    def log(self, action: str, about: Iterable[str] = ()) -> str:
         return audit.log(
-            self.connection, self.actor, action, at=self.now, challenge_id=self.challenge.id
+            self.connection,
+            self.actor,
+            action,
+            at=self.now,
+            challenge_id=self.challenge.id,
+            about=about,
         )
 
 
@@ -106,9 +111,28 @@ class Course:
     @contextmanager
     def change(self, actor: Actor, slug: str) -> Iterator[Change]:
         actor.require_instructor()
+        with self.chore(actor, slug) as change:
+            yield change
+
+    @contextmanager
+    def chore(self, actor: Actor, slug: str) -> Iterator[Change]:
+        """A change that a TA may make too, until the final has shown private scores."""
+        actor.require_staff()
         self.current(slug)  # Reading its labels can take long, so that holds up no writer.
         with self.write() as connection:
-            yield Change(connection, self.challenge(connection, slug), actor, self.now())
+            challenge = self.challenge(connection, slug)
+            if not actor.is_instructor and challenge.closed_at is not None:
+                raise Refusal("not_allowed", f"The final of {slug} is out, so ask an instructor.")
+            yield Change(connection, challenge, actor, self.now())
+
+    def changes_to_all(self, connection: Connection, actor: Actor) -> list[Change]:
+        """For a transaction on the whole course. A challenge that cannot be loaded is left out."""
+        changes = []
+        for row in connection.execute(_ALL).all():
+            with suppress(Broken):
+                challenge = self._load(connection, row.id, row.slug, row.revision)
+                changes.append(Change(connection, challenge, actor, self.now()))
+        return changes
 
     def find(self, connection: Connection, slug: str) -> Challenge | None:
         if not slug.isprintable():  # PostgreSQL refuses a NUL even in a query.

@@ -15,7 +15,7 @@ from server.uploads import records
 
 def uploaded_file(course: Course, actor: Actor, slug: str, upload_id: str) -> tuple[str, bytes]:
     """Its name and its bytes."""
-    actor.require_instructor()
+    actor.require_staff()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
         upload = records.find(connection, challenge, upload_id)

@@ -20,6 +20,7 @@ class Grade:
     upload: Upload | None = None  # It is the one that counts or, if none does, the latest.
     score: float | None = None
     rank: int | None = None
+    self_reported: bool = False  # The group typed these members itself.
 
 
 def grade_rows(grades: Sequence[Grade], zone: tzinfo) -> list[dict[str, Any]]:
@@ -36,6 +37,14 @@ def grade_rows(grades: Sequence[Grade], zone: tzinfo) -> list[dict[str, Any]]:
             "handed_in": handed_in.isoformat() if handed_in else None,
             "score": None if upload and upload.excluded else grade.score,
             "rank": grade.rank,
+            "source": _source(grade),
         }
         rows += [vars(member) | result for member in grade.members or [Member("")]]
     return rows
+
+
+def _source(grade: Grade) -> str | None:
+    """Who says that these are its members."""
+    if not grade.members:
+        return None
+    return "self-reported" if grade.self_reported else "course"

@@ -2,34 +2,60 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import Connection, delete, func, select
 
 from scoring.refusal import Refusal
-from server.challenges.challenge import revise
+from server.challenges.challenge import Challenge, is_closing, revise, touch_board
 from server.course.actors import Actor
 from server.course.course import Change, Course
-from server.groups import codenames, groups, memberships
+from server.groups import codenames, groups, keys, memberships
 from server.groups.groups import Group
 from server.store import tables
 
 
 def rename(course: Course, actor: Actor, slug: str, name: str, codename: str) -> str:
-    with course.change(actor, slug) as change:
-        codename = codenames.clean(codename)
-        group = groups.find(change.connection, change.challenge, name)
-        other = groups.by_codename(change.connection, change.challenge, codename)
-        if other and other.id != group.id:
-            raise Refusal(
-                "codename_taken", f"{other.codename} is taken. Choose another, or merge the two."
-            )
-        groups.store(change.connection, group, codename=codename)
+    with course.chore(actor, slug) as change:
+        group = memberships.named(change, name)
+        codename = _give_codename(change.connection, change.challenge, group, codename)
         # A publication that is being made starts again, so that it does not show the old name.
         revise(change.connection, change.challenge)
         return change.log(f"Renamed {groups.names([group])} to {codename}.")
 
 
+def rename_own(course: Course, actor: Actor, slug: str, codename: str) -> str:
+    """A group of known people may do this until a publication has shown it."""
+    course.current(slug)  # Reading its labels can take long, so that holds up no writer.
+    with course.write() as connection:
+        now = course.now()
+        challenge = course.challenge(connection, slug)
+        group = keys.group_of(connection, challenge, actor, now)
+        if group is keys.NO_GROUP_YET:
+            who = keys.student_of(connection, actor, now)
+            group = memberships.group_for(connection, challenge, who, now)
+        if not may_rename(connection, challenge, group) or is_closing(connection, challenge, now):
+            raise Refusal("not_allowed", "Only your instructor can change this codename now.")
+        codename = _give_codename(connection, challenge, group, codename)
+        touch_board(connection, challenge)
+        return f"Your codename is {codename}."
+
+
+def may_rename(connection: Connection, challenge: Challenge, group: Group) -> bool:
+    shown = select(tables.uploads.c.id).filter_by(group_id=group.id, published=True).limit(1)
+    is_known = group is keys.NO_GROUP_YET or bool(memberships.people_in(connection, group))
+    return is_known and not challenge.archived and connection.scalar(shown) is None
+
+
+def _give_codename(connection: Connection, challenge: Challenge, group: Group, text: str) -> str:
+    codename = codenames.clean(text)
+    other = groups.by_codename(connection, challenge, codename)
+    if other and other.id != group.id:
+        raise Refusal("codename_taken", f"{other.codename} is taken. Choose another.")
+    groups.store(connection, group, codename=codename)
+    return codename
+
+
 def hide(course: Course, actor: Actor, slug: str, names: Sequence[str], *, hidden: bool) -> str:
-    with course.change(actor, slug) as change:
+    with course.chore(actor, slug) as change:
         found = groups.find_all(change.connection, change.challenge, names)
         for group in found:
             groups.store(change.connection, group, hidden=hidden)

@@ -1,6 +1,7 @@
 """Codenames: what may be one, and how a file name holds one."""
 
 import re
+import secrets
 import unicodedata
 
 from scoring.read.paths import ENDING, base_name
@@ -34,6 +35,16 @@ _MEANINGFUL = re.compile(
     f"|(?<=\U0001f3f4)(?:{_FLAG_TAGS})"
     f"|(?<=[{_JOINING}])[\u200c\u200d]"
 )
+
+
+_COLOURS = "amber azure coral golden hazel indigo ivory jade olive ruby scarlet silver violet"
+_ANIMALS = "badger bison crane falcon gecko ibis lemur marten newt puffin raven tapir walrus wren"
+
+
+def generate() -> str:
+    """It is random, so it says nothing of whose it is."""
+    words = (secrets.choice(names.split()) for names in (_COLOURS, _ANIMALS))
+    return f"{'-'.join(words)}-{100 + secrets.randbelow(900)}"
 
 
 def clean(text: str) -> str:

@@ -1,53 +1,38 @@
-"""Keys that the instructor hands out: invites, a roster's, imported groups', and new ones."""
+"""Keys that the instructor hands out: invites, imported groups', and new ones."""
 
-from sqlalchemy import select
+from typing import NamedTuple
+
+from sqlalchemy import func, select
 
 from scoring.refusal import Refusal
 from scoring.wording import counted
+from server.challenges.challenge import Challenge
 from server.course.actors import Actor
 from server.course.course import Change, Course
 from server.groups import groups, keys, memberships
 from server.groups.groups import Group
-from server.people.members import Directory, IdentityKind, Member, whose
-from server.people.rosters import Team, read_roster
-from server.store.tables import imported
+from server.people import accounts
+from server.people.members import Member
+from server.store.tables import imported, uploads, waiting_files
 
-MAX_ROSTER = 5_000_000
 SHOWN_ONCE = "Save this now: keys are stored hashed, and cannot be shown again."
 KeyRow = dict[str, str | None]  # It is one member's line in a table of keys.
 
 
+class NewKey(NamedTuple):
+    key: str
+    advice: str
+
+
 def invite(course: Course, actor: Actor, slug: str, count: int) -> list[str]:
     with course.change(actor, slug) as change:
+        check_takes_shared_keys(change.challenge)
         groups.check_room(change.connection, change.challenge, count)
         change.log(f"Made {counted(count, 'invite key')}.")
-        return [keys.issue(change.connection, _new_group(change)) for _ in range(count)]
-
-
-def enrol_roster(course: Course, actor: Actor, slug: str, data: bytes) -> list[KeyRow]:
-    """Make a group of each team.
-
-    Someone who is enrolled already stays in their group and gets one more key to it, so that a
-    longer roster can be sent again.
-    """
-    actor.require_instructor()
-    if len(data) > MAX_ROSTER:
-        raise Refusal("too_large", f"Expected a roster of at most {MAX_ROSTER:,} bytes.")
-    teams = read_roster(data)
-    rows: list[KeyRow] = []
-    with course.change(actor, slug) as change:
-        connection = change.connection
-        existing = _existing_groups(change, teams)
-        groups.check_room(connection, change.challenge, existing.count(None))
-        for team, found in zip(teams, existing, strict=True):
-            group = found or _new_group(change)
-            memberships.add(
-                connection, change.challenge, group, team.members, IdentityKind.STUDENT_ID
-            )
-            key = keys.issue(connection, group)
-            rows += [vars(member) | {"group": team.name, "key": key} for member in team.members]
-        change.log(f"Enrolled a roster of {len(rows)} in {len(teams)} groups.")
-    return rows
+        made = (
+            groups.create(change.connection, change.challenge, now=change.now) for _ in range(count)
+        )
+        return [keys.issue(change.connection, group) for group in made]
 
 
 def keys_for_imported(course: Course, actor: Actor, slug: str) -> list[KeyRow]:
@@ -55,6 +40,7 @@ def keys_for_imported(course: Course, actor: Actor, slug: str) -> list[KeyRow]:
     rows: list[KeyRow] = []
     with course.change(actor, slug) as change:
         connection = change.connection
+        check_takes_shared_keys(change.challenge)
         query = select(imported.c.group_id).filter_by(challenge_id=change.challenge.id)
         imported_ids = set(connection.scalars(query))
         members = memberships.by_group(connection, change.challenge)
@@ -68,14 +54,30 @@ def keys_for_imported(course: Course, actor: Actor, slug: str) -> list[KeyRow]:
     return rows
 
 
-def reset_key(course: Course, actor: Actor, slug: str, name: str) -> str:
-    with course.change(actor, slug) as change:
-        group = groups.find(change.connection, change.challenge, name)
-        keys.revoke_all(change.connection, group)
-        # Whoever has the secret of the first upload could get a key with that.
-        groups.store(change.connection, group, claim_digest=None)
-        change.log(f"Reset the key of {groups.names([group])}.")
-        return keys.issue(change.connection, group)
+def reset_key(course: Course, actor: Actor, slug: str, name: str) -> NewKey:
+    """Of a group or, by an email or id, of one person. The old ones stop working."""
+    with course.chore(actor, slug) as change:
+        connection = change.connection
+        who = memberships.person_named(change, name)
+        if who and who.is_enrolled:
+            key = accounts.reset_key(connection, actor, who, change.now)
+            group = memberships.group_of(connection, change.challenge, who.id)
+        else:
+            group = memberships.named(change, name)
+            check_takes_shared_keys(change.challenge)
+            keys.revoke_all(connection, group)
+            change.log(f"Reset the key of {groups.names([group])}.")
+            key = keys.issue(connection, group)
+        return NewKey(key, " ".join([SHOWN_ONCE, *_files_that_wait(change, group)]))
+
+
+def check_takes_shared_keys(challenge: Challenge) -> None:
+    if challenge.rules.roster_only:
+        raise Refusal(
+            "bad_request",
+            f"In {challenge.slug} each student has a personal key, so a group's key would not work."
+            " Name one student by their email, or use `labboard people --keys`.",
+        )
 
 
 def advice(course: Course, slug: str) -> str:
@@ -87,26 +89,17 @@ def advice(course: Course, slug: str) -> str:
     )
 
 
-def _new_group(change: Change) -> Group:
-    return groups.create(change.connection, change.challenge, now=change.now)
-
-
-def _existing_groups(change: Change, teams: list[Team]) -> list[Group | None]:
-    """The group that each team is already. Mixing groups would give one the other's key."""
-    members = memberships.by_group(change.connection, change.challenge)
-    enrolled = Directory[Group]()
-    for group in groups.of_challenge(change.connection, change.challenge):
-        enrolled.add(members[group.id], group)
-    existing: list[Group | None] = []
-    taken: set[Group] = set()
-    for team in teams:
-        found = enrolled.find(team.members)
-        if len(found) > 1 or taken.intersection(found):
-            raise Refusal(
-                "bad_request",
-                f"Nothing was changed: the roster groups {whose(team.members)} otherwise"
-                " than they are enrolled. Merge or remove their groups in the console first.",
-            )
-        taken.update(found)
-        existing.append(found[0] if found else None)
-    return existing
+def _files_that_wait(change: Change, group: Group | None) -> list[str]:
+    """Who has lost a key may well have uploaded without it."""
+    own = select(func.count()).where(uploads.c.status == "held")
+    held = change.connection.scalar(own.where(uploads.c.group_id == (group.id if group else "")))
+    keyless = select(func.count()).where(waiting_files.c.address.is_not(None))
+    keyless = keyless.where(waiting_files.c.challenge_id == change.challenge.id)
+    unplaced = change.connection.scalar(keyless)
+    where = f"the console or `labboard held {change.challenge.slug}`"
+    said = []
+    if held:
+        said.append(f"This group has {counted(held, 'held file')}, to decide on in {where}.")
+    if unplaced:
+        said.append(f"With no key or group: {counted(unplaced, 'file')}, to place in {where}.")
+    return said

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 from scoring.refusal import Refusal
 from scoring.wording import fold
 from server.challenges.challenge import Challenge
+from server.groups import codenames
 from server.store.tables import groups, new_id
 
 
@@ -28,6 +29,8 @@ class Group(NamedTuple):
     leading_id: str | None = None
     leading_score: float | None = None
     counted_id: str | None = None  # Among several choices, this goes by the private rows.
+    # A roster's team has its name here, and other groups of known people "". It is never public.
+    team: str | None = None
 
     @property
     def chosen(self) -> tuple[str, ...]:
@@ -93,10 +96,18 @@ def create(
     now: float,
     address: str | None = None,
     claim_digest: str | None = None,
+    team: str | None = None,
 ) -> Group:
-    group = Group(new_id(), created_at=now, address=address, claim_digest=claim_digest)
+    group = Group(new_id(), created_at=now, address=address, claim_digest=claim_digest, team=team)
     connection.execute(_INSERT, group._asdict() | {"challenge_id": challenge.id})
     return group
+
+
+def free_codename(connection: Connection, challenge: Challenge) -> str:
+    """For a group of known people that has not named itself."""
+    while by_codename(connection, challenge, codename := codenames.generate()):
+        pass
+    return codename
 
 
 def store(connection: Connection, group: Group, **changes: Any) -> None:
@@ -135,5 +146,7 @@ def in_listed_order(some: Sequence[Group]) -> list[Group]:
 
 def names(some: Sequence[Group]) -> str:
     """How the audit log names these groups."""
-    named = ", ".join(group.codename or "a group with no codename" for group in some[:20])
+    named = ", ".join(
+        group.codename or group.team or "a group with no codename" for group in some[:20]
+    )
     return f"{named} and {len(some) - 20} more" if len(some) > 20 else named

@@ -8,20 +8,29 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
+from scoring.refusal import Refusal
+from scoring.wording import fold, quoted
 from server.challenges.challenge import Challenge
+from server.course.course import Change
+from server.groups import groups
 from server.groups.groups import Group
 from server.people import person
-from server.people.members import Directory, IdentityKind, Member, joined, typed
-from server.store.tables import groups, memberships
+from server.people.members import Directory, IdentityKind, Member, typed
+from server.people.person import Person
+from server.store import tables
+from server.store.tables import memberships
 
 _OF_GROUP = (
     select(memberships)
     .where(memberships.c.group_id == bindparam("group"))
     .order_by(memberships.c.position)
 )
-_IS_PLACED = select(func.count()).where(
+_LAST_POSITION = select(func.max(memberships.c.position)).where(
+    memberships.c.group_id == bindparam("group")
+)
+_GROUP_ID = select(memberships.c.group_id).where(
     memberships.c.challenge_id == bindparam("challenge"),
     memberships.c.person_id == bindparam("person"),
     ~memberships.c.disputed,
@@ -39,7 +48,7 @@ class Seat(NamedTuple):
 
 
 def seats(connection: Connection, challenge: Challenge) -> list[Seat]:
-    query = select(memberships).join(groups).where(groups.c.challenge_id == challenge.id)
+    query = select(memberships).filter_by(challenge_id=challenge.id)
     return [
         Seat(row.group_id, row.person_id, row.disputed, Member(row.name, row.email, row.sid))
         for row in connection.execute(query.order_by(memberships.c.position))
@@ -55,8 +64,112 @@ def by_group(connection: Connection, challenge: Challenge) -> defaultdict[str, l
 
 
 def with_typed(group: Group, members: Sequence[Member]) -> list[Member]:
-    """A group's members, then any others whom it typed itself."""
-    return joined(members, typed(group.typed_members))
+    """A group's known people or, only if it has none, those whom it typed itself."""
+    return list(members) or typed(group.typed_members)
+
+
+def placed(connection: Connection, challenge: Challenge) -> dict[str, str]:
+    """The id of each person's group, by the person's id."""
+    query = select(memberships.c.person_id, memberships.c.group_id)
+    return dict(
+        connection.execute(query.filter_by(challenge_id=challenge.id, disputed=False)).all()
+    )
+
+
+def people_in(connection: Connection, group: Group) -> list[str]:
+    return [row.person_id for row in connection.execute(_OF_GROUP, {"group": group.id})]
+
+
+def group_of(connection: Connection, challenge: Challenge, person_id: str) -> Group | None:
+    group_id = connection.scalar(_GROUP_ID, {"challenge": challenge.id, "person": person_id})
+    return groups.by_id(connection, challenge, group_id) if group_id else None
+
+
+def group_for(connection: Connection, challenge: Challenge, who: Person, now: float) -> Group:
+    """A person's group, which is made if they have none yet."""
+    if group := group_of(connection, challenge, who.id):
+        return group
+    group = team_of(connection, challenge, who, now)
+    if group is None:
+        group = groups.create(connection, challenge, now=now, team=_team_name(challenge, who, now))
+    seat_all(connection, challenge, [(group, who.id, who.member)])
+    return group
+
+
+def team_of(connection: Connection, challenge: Challenge, who: Person, now: float) -> Group | None:
+    """The group that the roster would put someone in who has none."""
+    team = _team_name(challenge, who, now)
+    everyone = groups.of_challenge(connection, challenge) if team else []
+    return next((one for one in everyone if fold(one.team or "") == fold(team)), None)
+
+
+def _team_name(challenge: Challenge, who: Person, now: float) -> str:
+    """Nobody joins a team whose time is up."""
+    return "" if challenge.rules.team_size or challenge.has_ended(now) else who.team
+
+
+def named(change: Change, name: str) -> Group:
+    """The group that staff name by its codename or id, or by a member's email or id."""
+    connection = change.connection
+    challenge = change.challenge
+    who = person_named(change, name)
+    if who is None:
+        return groups.find(connection, challenge, name)
+    return group_for(connection, challenge, who, change.now)
+
+
+def all_named(change: Change, names: Sequence[str]) -> list[Group]:
+    if not names:
+        raise Refusal("bad_request", "No group was named. Select at least one.")
+    return list(dict.fromkeys(named(change, name) for name in names))
+
+
+def person_named(change: Change, name: str) -> Person | None:
+    """The student of this challenge who has this email or id, if any."""
+    connection = change.connection
+    challenge = change.challenge
+    who = person.called(connection, name)
+    if who is None or who.is_staff:
+        return None
+    own = group_of(connection, challenge, who.id)
+    if own is None and not who.is_enrolled:
+        return None
+    namesake = groups.by_codename(connection, challenge, name)
+    if namesake and namesake != own:
+        raise Refusal(
+            "bad_request",
+            f"{quoted(name)} is both a student and another group's codename. Name the student as"
+            f" {who.id}, or the group as {namesake.id}.",
+        )
+    return who
+
+
+def seat_all(
+    connection: Connection, challenge: Challenge, arrivals: Sequence[tuple[Group, str, Member]]
+) -> None:
+    """Each is a group, the id of a person who is in none, and how the grade sheet names them."""
+    positions: dict[str, int] = {}
+    rows = []
+    for group, person_id, member in arrivals:
+        if group.id not in positions:
+            last = connection.scalar(_LAST_POSITION, {"group": group.id})
+            positions[group.id] = -1 if last is None else last
+            if last is not None:
+                _void_invitations(connection, challenge, people_in(connection, group))
+        positions[group.id] += 1
+        seat = {"group_id": group.id, "position": positions[group.id], "person_id": person_id}
+        rows.append(seat | vars(member) | {"challenge_id": challenge.id, "disputed": False})
+    if rows:
+        connection.execute(_INSERT, rows)
+
+
+def unseat(connection: Connection, challenge: Challenge, person_id: str) -> None:
+    """From a disputed seat too."""
+    if group := group_of(connection, challenge, person_id):
+        _void_invitations(connection, challenge, people_in(connection, group))
+    connection.execute(
+        delete(memberships).filter_by(challenge_id=challenge.id, person_id=person_id)
+    )
 
 
 def add(
@@ -84,12 +197,17 @@ def add(
         position += 1
 
 
-def move(connection: Connection, source: Group, target: Group) -> None:
+def move(connection: Connection, challenge: Challenge, source: Group, target: Group) -> None:
     """Those who are in the target already stay behind, to be deleted with the source."""
+    everyone = people_in(connection, source) + people_in(connection, target)
+    _void_invitations(connection, challenge, everyone)
+    on_the_roster = select(tables.people.c.id).where(person.IS_ON_THE_ROSTER)
+    distinct = set(connection.scalars(on_the_roster.where(tables.people.c.id.in_(everyone))))
+    distinct -= set(people_in(connection, target))
     present, position = _present(connection, target)
     for row in connection.execute(_OF_GROUP, {"group": source.id}).all():
         member = Member(row.name, row.email, row.sid)
-        if present.find([member]):
+        if row.person_id not in distinct and present.find([member]):
             continue
         moved = update(memberships).filter_by(group_id=source.id, position=row.position)
         connection.execute(moved.values(group_id=target.id, position=position))
@@ -99,12 +217,23 @@ def move(connection: Connection, source: Group, target: Group) -> None:
 
 def tidy(connection: Connection, challenge: Challenge) -> None:
     """After groups are deleted, end the disputes that they were part of and forget their people."""
+    settle_disputes(connection, challenge)
+    person.forget_unlisted(connection)
+
+
+def settle_disputes(connection: Connection, challenge: Challenge) -> None:
     disputed = select(memberships).filter_by(challenge_id=challenge.id, disputed=True)
     for row in connection.execute(disputed.order_by("group_id", "position")).all():
         if not _is_placed(connection, challenge, row.person_id):
             settled = update(memberships).filter_by(group_id=row.group_id, position=row.position)
             connection.execute(settled.values(disputed=False))
-    person.forget_unlisted(connection)
+
+
+def _void_invitations(connection: Connection, challenge: Challenge, person_ids: list[str]) -> None:
+    """Consent was given to a team as it stood, so it ends when that team changes."""
+    sent = tables.invitations
+    concerned = sent.c.inviter_id.in_(person_ids) | sent.c.invitee_id.in_(person_ids)
+    connection.execute(delete(sent).filter_by(challenge_id=challenge.id).where(concerned))
 
 
 def _present(connection: Connection, group: Group) -> tuple[Directory[bool], int]:
@@ -116,4 +245,4 @@ def _present(connection: Connection, group: Group) -> tuple[Directory[bool], int
 
 
 def _is_placed(connection: Connection, challenge: Challenge, person_id: str) -> bool:
-    return bool(connection.scalar(_IS_PLACED, {"challenge": challenge.id, "person": person_id}))
+    return bool(connection.scalar(_GROUP_ID, {"challenge": challenge.id, "person": person_id}))

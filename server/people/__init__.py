@@ -1,3 +1,3 @@
-"""The people of the course, their identities and roles, and the instructor's sign-in.
+"""The people of the course: their identities and roles, their keys and sign-ins, and named staff.
 Rosters are read here too.
 """

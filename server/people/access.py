@@ -10,6 +10,8 @@ from scoring.refusal import Refusal
 from server.course import audit
 from server.course.actors import Actor, Kind, secret_digest
 from server.course.course import Course
+from server.people import credentials
+from server.people.person import Person
 from server.store import site, tables
 from server.store.tables import sign_ins
 
@@ -18,13 +20,16 @@ SIGN_IN_SECONDS = 14 * 24 * 3600
 
 
 def by_token(course: Course, visitor: Actor, token: str) -> Actor:
-    """The instructor if this is the admin token, and otherwise the visitor as before."""
-    is_right = hmac.compare_digest(secret_digest(token), secret_digest(_token(course)))
-    return _as_admin(visitor) if is_right else visitor
+    """Who has this admin token or personal key, and otherwise the visitor as before."""
+    if hmac.compare_digest(secret_digest(token), secret_digest(_token(course))):
+        return _as_admin(visitor)
+    return _as_person(course, visitor, token)
 
 
 def by_cookie(course: Course, visitor: Actor, cookie: str) -> Actor:
-    """The instructor if this cookie is signed in, and otherwise the visitor as before."""
+    """Who is signed in with this cookie, and otherwise the visitor as before."""
+    if credentials.is_personal(cookie):
+        return _as_person(course, visitor, cookie)
     query = select(sign_ins.c.expires).filter_by(digest=_cookie_digest(course, cookie))
     with course.read() as connection:
         expires = connection.scalar(query)
@@ -101,6 +106,16 @@ def has_history(course: Course) -> bool:
     with course.read() as connection:
         any_action = connection.scalar(select(tables.audit.c.id).limit(1))
         return bool(any_action or site.get(connection, "address"))
+
+
+def as_actor(who: Person, visitor: Actor) -> Actor:
+    return replace(visitor, kind=Kind.PERSON, key=None, person_id=who.id, role=who.role)
+
+
+def _as_person(course: Course, visitor: Actor, secret: str) -> Actor:
+    with course.read() as connection:
+        who = credentials.owner(connection, secret, course.now())
+    return as_actor(who, visitor) if who else visitor
 
 
 def _as_admin(visitor: Actor) -> Actor:

@@ -14,7 +14,9 @@ T = TypeVar("T")
 class IdentityKind(StrEnum):
     EMAIL = "email"
     STUDENT_ID = "student_id"
+    LOGIN = "login"
     CANVAS_ID = "canvas_id"
+    SUBJECT = "subject"  # The campus's single sign-on knows them by this.
 
 
 @dataclass(frozen=True)

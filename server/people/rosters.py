@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from scoring.read.cells import GAPS
 from scoring.read.tables.reading import read_table
 from scoring.refusal import Refusal
-from scoring.wording import fold, listed, printable, quoted
-from server.people.members import Member
+from scoring.wording import listed, printable, quoted
+from server.people.members import IdentityKind, Member
+from server.people.person import Identity, Person
 
 # Headers in small letters with nothing between the words, likeliest first.
 _HEADERS = {
@@ -21,36 +22,66 @@ _HEADERS = {
 _NO_GROUP = re.compile(r"[-\N{EN DASH}\N{EM DASH}?]+|#[A-Z/0]+[!?]")  # The last is as #REF!.
 
 
+MAX_BYTES = 5_000_000
+
+
 @dataclass(frozen=True)
-class Team:
-    name: str  # the roster's own word for it; never shown to the public
-    members: list[Member]
+class Row:
+    """One student. None stands for a column that the roster lacks."""
+
+    name: str
+    identities: tuple[Identity, ...] = ()  # There is at most one of each kind.
+    section: str | None = None
+    team: str | None = None
+
+    @property
+    def member(self) -> Member:
+        return self._as_person.member
+
+    @property
+    def label(self) -> str:
+        return self._as_person.label
+
+    @property
+    def _as_person(self) -> Person:
+        return Person("", self.name, identities=self.identities)
 
 
-def read_roster(data: bytes) -> list[Team]:
-    """Rows with the same group are one team. A row with none is a team of one."""
-    teams: dict[str | int, Team] = {}
-    seen: set[Member] = set()
-    for number, row in enumerate(_rows(data)):
-        parts = (row.get("first"), row.get("last"))
-        name = row.get("name") or " ".join(filter(None, parts))
-        member = Member(name, row.get("email", ""), row.get("sid", ""))
-        if not (member.name or member.email):
-            continue
-        if member in seen:
+@dataclass(frozen=True)
+class Skipped:
+    label: str
+    why: str
+    is_a_student: bool = True
+
+
+@dataclass(frozen=True)
+class Roster:
+    rows: list[Row]
+    skipped: list[Skipped]
+
+
+def read_roster(data: bytes) -> Roster:
+    if len(data) > MAX_BYTES:
+        raise Refusal("too_large", f"Expected a roster of at most {MAX_BYTES:,} bytes.")
+    rows: dict[Member, Row] = {}
+    for cells in _rows(data):
+        name = cells.get("name") or " ".join(filter(None, (cells.get("first"), cells.get("last"))))
+        given = {IdentityKind.EMAIL: cells.get("email"), IdentityKind.STUDENT_ID: cells.get("sid")}
+        team = cells.get("group")
+        if team and (_NO_GROUP.fullmatch(team) or team.lower() in GAPS):
+            team = ""  # Otherwise all who have no team yet would share one, and its key.
+        row = Row(name, tuple(Identity(k, text) for k, text in given.items() if text), None, team)
+        if row.member in rows:
             raise Refusal(
                 "bad_request",
-                f"The roster has {quoted(member.name or member.email)} twice. Remove one row, or"
-                " add an email column that tells them apart.",
+                f"The roster has {quoted(row.label)} twice. Remove one row, or add an email column"
+                " that tells them apart.",
             )
-        seen.add(member)
-        group = row.get("group", "")
-        if _NO_GROUP.fullmatch(group) or group.lower() in GAPS:
-            group = ""  # Otherwise all who have no team yet would share one, and its key.
-        teams.setdefault(fold(group) or number, Team(group, [])).members.append(member)
-    if not teams:
+        if row.name or row.member.email:
+            rows[row.member] = row
+    if not rows:
         raise Refusal("bad_request", "The roster has a header but no students. Add one a row.")
-    return list(teams.values())
+    return Roster(list(rows.values()), [])
 
 
 def _rows(data: bytes) -> list[dict[str, str]]:

@@ -46,7 +46,7 @@ def is_due(challenge: Challenge, group: Group, now: float) -> bool:
 def report(course: Course, actor: Actor, slug: str) -> Report:
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        group = keys.group_of(connection, challenge, actor)
+        group = keys.group_of(connection, challenge, actor, course.now())
         if not is_due(challenge, group, course.now()):
             raise Refusal(
                 "not_open",

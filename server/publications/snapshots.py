@@ -17,9 +17,10 @@ from scoring.parts import Part
 from scoring.refusal import Refusal
 from server.challenges import times
 from server.challenges.challenge import Challenge, Publication, Round, Subset, read_baselines
+from server.groups import memberships
 from server.publications import boards, rounds
 from server.store import tables
-from server.store.tables import memberships, published_members, published_uploads
+from server.store.tables import published_members, published_uploads
 from server.uploads import records, scores
 from server.uploads.upload import Upload
 
@@ -104,9 +105,8 @@ def take(
         )
         for group, upload in ranked
     ]
-    placed = select(memberships.c.person_id, memberships.c.group_id)
-    members = connection.execute(placed.filter_by(challenge_id=challenge.id, disputed=False))
-    return Snapshot(board, subset, counted, dict(members.all()), [one.upload.id for one in due])
+    members = memberships.placed(connection, challenge)
+    return Snapshot(board, subset, counted, members, [one.upload.id for one in due])
 
 
 def store(

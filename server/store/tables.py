@@ -79,7 +79,8 @@ people = Table(
     Column("name", Text, nullable=False),
     Column("role", Text, nullable=False),
     Column("section", Text, nullable=False),
-    Column("enrolled", Boolean, nullable=False),
+    Column("status", Text, nullable=False, server_default="guest"),
+    Column("team", Text, nullable=False, server_default=""),
 )
 
 identities = Table(
@@ -88,6 +89,17 @@ identities = Table(
     Column("kind", Text, primary_key=True),
     Column("folded", Text, primary_key=True),
     _owner("person_id", "people.id", nullable=False, index=True),
+    Column("text", Text, nullable=False, server_default=""),  # This is as it was written.
+)
+
+# These are people's own keys, links and sign-ins. `sign_ins` has those of the admin token.
+credentials = Table(
+    "credentials",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    _owner("person_id", "people.id", nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("expires", Double),
 )
 
 challenges = Table(
@@ -145,6 +157,7 @@ groups = Table(
     Column("leading_id", Text),
     Column("leading_score", Double),
     Column("counted_id", Text),
+    Column("team", Text),
     Index("groups_by_codename", "challenge_id", "folded", unique=True),
     Index("groups_by_address", "address", "created_at"),
 )
@@ -173,6 +186,23 @@ memberships = Table(
     _partial_index(
         "one_group_a_person", "challenge_id", "person_id", where="NOT disputed", unique=True
     ),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owner("challenge_id", "challenges.id", nullable=False),
+    _owner("inviter_id", "people.id", nullable=False, index=True),
+    _owner("invitee_id", "people.id", index=True),  # There is none if nobody has the address.
+    Column("addressed_to", Text, nullable=False),
+)
+
+consents = Table(
+    "consents",
+    metadata,
+    _owner("invitation_id", "invitations.id", primary_key=True),
+    _owner("person_id", "people.id", primary_key=True),
 )
 
 keys = Table(
@@ -261,6 +291,24 @@ imported = Table(
     Column("group_id", Text, nullable=False),  # The row outlives its group.
 )
 
+waiting_files = Table(
+    "waiting_files",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owner("challenge_id", "challenges.id", nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("timing", Text, nullable=False),
+    Column("filename", Text, nullable=False),
+    Column("whose", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("address", Text),
+    Column("estimate", Double),
+    Column("size", BigInteger, nullable=False),
+    Column("data", LargeBinary),
+    Index("waiting_once", "challenge_id", "fingerprint", unique=True),
+)
+
 rounds = Table(
     "rounds",
     metadata,
@@ -333,4 +381,12 @@ audit = Table(
     Column("channel", Text, nullable=False),
     _owner("challenge_id", "challenges.id"),  # A line names groups, so it goes with them.
     Column("action", Text, nullable=False),
+)
+
+# A line that names a person is deleted with them.
+audit_subjects = Table(
+    "audit_subjects",
+    metadata,
+    _owner("line_id", "audit.id", primary_key=True),
+    _owner("person_id", "people.id", primary_key=True, index=True),
 )

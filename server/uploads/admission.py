@@ -11,8 +11,10 @@ from scoring.wording import fold
 from server.challenges import times
 from server.challenges.challenge import Challenge
 from server.course.actors import Actor, secret_digest
-from server.groups import groups, keys
+from server.groups import groups, keys, memberships
 from server.groups.groups import Group
+from server.people import accounts, credentials, person
+from server.people.person import Person
 from server.store import tables
 from server.uploads import records
 from server.uploads.incoming import Incoming
@@ -35,6 +37,9 @@ class Sender(NamedTuple):
     # While a final board is being made, uploads from after the first time wait until the second.
     closing_at: float | None = None
     closing_until: float | None = None
+    person: Person | None = None  # This student has no group yet, and gets one with this upload.
+    fault: Refusal | None = None  # The key that it needs is missing or wrong.
+    is_named_for_them: bool = False  # The file gave no codename that the group could have.
 
 
 class Quota(NamedTuple):
@@ -61,6 +66,17 @@ def _sender_query(is_sender: ColumnElement[bool]) -> Select[*tuple[Any, ...]]:
 
 _KEYS_GROUP = select(tables.keys.c.group_id).where(tables.keys.c.digest == bindparam("value"))
 _BY_KEY = _sender_query(tables.groups.c.id == _KEYS_GROUP.scalar_subquery())
+_PERSONS_GROUP = (
+    select(tables.memberships.c.group_id)
+    .where(
+        tables.memberships.c.person_id
+        == credentials.OWNER_ID.where(person.IS_STUDENT).scalar_subquery(),
+        tables.memberships.c.challenge_id == tables.challenges.c.id,
+        ~tables.memberships.c.disputed,
+    )
+    .correlate(tables.challenges)
+)
+_BY_PERSON = _sender_query(tables.groups.c.id == _PERSONS_GROUP.scalar_subquery())
 _BY_CODENAME = _sender_query(tables.groups.c.folded == bindparam("value"))
 _BY_ID = _sender_query(tables.groups.c.id == bindparam("value"))
 _RECENT_CLAIMS = select(func.count()).where(
@@ -85,10 +101,19 @@ def check_started(challenge: Challenge, now: float) -> None:
 def identify(
     connection: Connection, actor: Actor, challenge: Challenge, incoming: Incoming
 ) -> Sender:
+    imported = incoming.imported
+    if imported and imported.is_placed:
+        sender = _look_up(connection, _BY_ID, challenge, imported.group_id or "")
+        if sender.group is None and sender.revision == challenge.revision:
+            raise Refusal("not_found", "Its group was merged or removed meanwhile. Try again.")
+        return _with_codename(connection, challenge, sender, incoming, is_known=True)
+    if actor.key and credentials.is_personal(actor.key):
+        return _identify_person(connection, actor, challenge, incoming)
     if actor.key:
         return _identify_by_key(connection, actor.key, challenge, incoming)
+    if challenge.rules.invite_only and not imported:
+        return _without_its_key(connection, challenge, incoming, None)
     codename = incoming.given_codename()
-    imported = incoming.imported
     sender = _look_up(connection, _BY_CODENAME, challenge, fold(codename))
     if sender.group is None and imported and imported.group_id:
         sender = _look_up(connection, _BY_ID, challenge, imported.group_id)
@@ -101,11 +126,6 @@ def check_claim(
     """Refuse an upload that may not make a new group."""
     rules = challenge.rules
     if not incoming.imported:
-        if rules.invite_only:
-            raise Refusal(
-                "key_required",
-                f"{rules.title} needs a key from your instructor: {keys.HOW_TO_SEND}.",
-            )
         _check_join_code(rules.join_code, incoming.join_code)
         recent = {"address": actor.address, "since": incoming.at - 60}
         if throttle and connection.execute(_RECENT_CLAIMS, recent).scalar_one() >= throttle:
@@ -166,35 +186,95 @@ def lost_first_reply(
     return len(sent) == 1 and keys.count(connection, group) <= MAX_RECOVERED_KEYS
 
 
+def _identify_person(
+    connection: Connection, actor: Actor, challenge: Challenge, incoming: Incoming
+) -> Sender:
+    digest = secret_digest(actor.key or "")
+    sender = _look_up(connection, _BY_PERSON, challenge, digest, now=incoming.at)
+    if sender.group is None:
+        if credentials.owner(connection, actor.key or "", incoming.at) is None:
+            return _without_its_key(connection, challenge, incoming, accounts.wrong_personal_key())
+        who = keys.student_of(connection, actor, incoming.at)
+        # Staff may have removed the group that the roster gave them, and a teammate made it again.
+        team = memberships.team_of(connection, challenge, who, incoming.at)
+        if team:
+            sender = _look_up(connection, _BY_ID, challenge, team.id)
+        sender = sender._replace(person=who)
+    return _with_codename(connection, challenge, sender, incoming, is_known=True)
+
+
 def _identify_by_key(
     connection: Connection, key: str, challenge: Challenge, incoming: Incoming
 ) -> Sender:
     sender = _look_up(connection, _BY_KEY, challenge, secret_digest(key))
-    if sender.group is None:
-        raise keys.wrong_key(challenge)
-    own = sender.group.codename
+    if sender.group is None or challenge.rules.roster_only:
+        return _without_its_key(connection, challenge, incoming, keys.wrong_key(challenge))
+    return _with_codename(connection, challenge, sender, incoming, is_known=False)
+
+
+def _with_codename(
+    connection: Connection,
+    challenge: Challenge,
+    sender: Sender,
+    incoming: Incoming,
+    *,
+    is_known: bool,
+) -> Sender:
+    """`is_known` says that a person or staff vouch for the file, and not just a shared key."""
+    own = sender.codename
+    if own and is_known:
+        return sender
     try:
         given = incoming.given_codename()
     except Refusal:
-        if own is None:
+        if own:
+            return sender
+        has_people = is_known or (sender.group and memberships.people_in(connection, sender.group))
+        if incoming.codename or not has_people:
             raise
-        return sender
-    if own and fold(own) == fold(given):
-        return sender
-    if groups.by_codename(connection, challenge, given):
-        advice = f"Your key is {own}'s" if own else "Choose another"
-        raise Refusal(
-            "codename_taken",
-            f"{given} is another group's codename, so nothing was stored."
-            f" {advice}: rename the file, or send the `codename` field.",
-        )
-    return sender._replace(codename=own or given)
+        return _named_for_them(connection, challenge, sender)
+    if fold(own) == fold(given) or not groups.by_codename(connection, challenge, given):
+        return sender._replace(codename=own or given)
+    if is_known and not incoming.codename:
+        return _named_for_them(connection, challenge, sender)
+    advice = f"Your key is {own}'s" if own else "Choose another"
+    raise Refusal(
+        "codename_taken",
+        f"{given} is another group's codename, so nothing was stored."
+        f" {advice}: rename the file, or send the `codename` field.",
+    )
+
+
+def _named_for_them(connection: Connection, challenge: Challenge, sender: Sender) -> Sender:
+    codename = groups.free_codename(connection, challenge)
+    return sender._replace(codename=codename, is_named_for_them=True)
+
+
+def _without_its_key(
+    connection: Connection, challenge: Challenge, incoming: Incoming, fault: Refusal | None
+) -> Sender:
+    """The file is held for the group that it names or, if it names none, may wait to be placed."""
+    try:
+        codename = incoming.given_codename()
+    except Refusal:
+        codename = ""
+    sender = _look_up(connection, _BY_CODENAME, challenge, fold(codename))
+    if fault is None and challenge.rules.roster_only:
+        fault = keys.key_required(challenge)
+    elif fault is None and sender.group is None:
+        needs = f"{challenge.rules.title} needs a key from your instructor: {keys.HOW_TO_SEND}."
+        fault = Refusal("key_required", needs)
+    return sender._replace(proven=False, fault=fault)
 
 
 def _look_up(
-    connection: Connection, query: Select[*tuple[Any, ...]], challenge: Challenge, value: str
+    connection: Connection,
+    query: Select[*tuple[Any, ...]],
+    challenge: Challenge,
+    value: str,
+    **more: float,
 ) -> Sender:
-    row = connection.execute(query, {"slug": challenge.slug, "value": value}).first()
+    row = connection.execute(query, {"slug": challenge.slug, "value": value, **more}).first()
     if row is None:
         return Sender("", proven=True, group=None, latest=None, revision=None, stored_bytes=0)
     revision, stored_bytes, closing_at, closing_until, *columns = row

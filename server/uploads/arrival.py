@@ -1,18 +1,21 @@
 """What becomes of a scored upload: it claims a codename, counts, repeats another or is held."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert
 
 from scoring.metrics import Floats
+from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge, Subset, set_stored_bytes, touch_board
 from server.course.actors import Actor
 from server.groups import groups, keys, memberships
 from server.groups.groups import Group
+from server.people.person import Person
 from server.store import tables
 from server.store.tables import new_id, uploads
-from server.uploads import admission, receipts, records, scores, standing
+from server.uploads import admission, receipts, records, scores, standing, waiting
 from server.uploads.admission import Sender
 from server.uploads.incoming import Incoming, Read, Remarks, stored_name
 from server.uploads.receipts import Receipt, Taken
@@ -20,6 +23,7 @@ from server.uploads.recounting import recount, terms_of
 from server.uploads.scores import Scores
 from server.uploads.standing import Standing
 from server.uploads.upload import Status, Timing, Upload
+from server.uploads.waiting import Waiting
 
 MAX_HELD = 5  # This is for each codename.
 
@@ -43,6 +47,10 @@ class Arrival:
 
     def take(self, throttle: int) -> Receipt | Taken:
         group = self.sender.group
+        if self.sender.person:
+            return self.take_a_first(self.sender.person)
+        if group is None and self.sender.fault:
+            return Taken("", self.keep_waiting(self.sender.fault), self.sender.fault)
         if group is None:
             return self.claim(throttle)
         new = self.as_upload(group)
@@ -68,6 +76,40 @@ class Arrival:
         )
         key = None if self.incoming.imported else keys.issue(connection, group)
         return self.accept(group, self.as_upload(group), key)
+
+    def take_a_first(self, who: Person) -> Receipt:
+        """A student's first upload puts them in their group."""
+        team = self.sender.group
+        admission.check_storage(self.challenge, self.stored_bytes)
+        if team:
+            at = self.incoming.at
+            admission.check_quota(self.challenge, admission.quota(self.challenge, team, at), at)
+        group = memberships.group_for(self.connection, self.challenge, who, self.incoming.at)
+        return self.accept(group, self.as_upload(group), key=None)
+
+    def keep_waiting(self, fault: Refusal) -> str:
+        """Returns what became of a file that names no group. In open play it needs no key."""
+        challenge = self.challenge
+        if not challenge.rules.invite_only:
+            return ""
+        incoming = self.incoming
+        address = self.address or "unknown"
+        if not waiting.has_room(self.connection, challenge, address, len(incoming.data)):
+            return receipts.NO_ROOM_TO_WAIT
+        sender = hashlib.sha256(ascii((address, incoming.filename, self.said.members)).encode())
+        file = Waiting(
+            fingerprint=f"{sender.hexdigest()[:32]}:{self.read.digest[:32]}",
+            at=incoming.at,
+            timing=Timing.TIMED,
+            filename=stored_name(incoming.filename),
+            whose=self.said.members or self.said.note or "",
+            reason="It came with no key." if fault.code == "key_required" else "Its key was wrong.",
+            address=address,
+            estimate=self.said.estimate,
+        )
+        waiting.keep(self.connection, challenge, file, incoming.data)
+        is_late = terms_of(challenge).is_late(incoming.at, _timing(challenge, incoming))
+        return receipts.WAITS + (receipts.BUT_LATE if is_late else "")
 
     def accept(self, group: Group, new: Upload, key: str | None) -> Receipt:
         connection = self.connection
@@ -162,18 +204,26 @@ class Arrival:
 
     def take_without_key(self, group: Group, new: Upload) -> Receipt | Taken:
         latest = self.sender.latest
-        if latest is None or latest.digest != new.digest:
-            return Taken(self.sender.codename, self.hold(group, new))
-        if admission.lost_first_reply(self.connection, self.challenge, group, self.incoming):
-            return self.repeat(group, latest, new, keys.issue(self.connection, group))
-        return Taken(self.sender.codename, receipts.STORED)
+        fault = self.sender.fault
+        held = records.where(
+            self.connection, self.challenge, records.of_group(group), records.IS_HELD
+        )
+        # After another file was held, sending the stored one again means going back to it.
+        is_newest = latest is not None and not (held and held[-1].order > latest.order)
+        if latest is not None and latest.digest == new.digest:
+            if not fault and admission.lost_first_reply(
+                self.connection, self.challenge, group, self.incoming
+            ):
+                return self.repeat(group, latest, new, keys.issue(self.connection, group))
+            if is_newest:
+                return Taken(self.sender.codename, receipts.STORED, fault)
+        return Taken(self.sender.codename, self.hold(group, new, held), fault)
 
-    def hold(self, group: Group, new: Upload) -> str:
+    def hold(self, group: Group, new: Upload, held: list[Upload]) -> str:
         """Keep a file with its time, for the instructor to accept. Returns what became of it."""
         connection = self.connection
-        held = records.where(connection, self.challenge, records.of_group(group), records.IS_HELD)
-        if any(other.digest == new.digest for other in held):
-            return receipts.HELD
+        if held and held[-1].digest == new.digest:
+            return self.held_as(group, held[-1])
         stored_bytes = self.stored_bytes
         admission.check_storage(self.challenge, stored_bytes)
         if len(held) >= MAX_HELD:
@@ -189,7 +239,11 @@ class Arrival:
         upload = self.with_fair_guess(group, new)._replace(status=Status.HELD)
         self.store(upload)
         set_stored_bytes(connection, self.challenge, stored_bytes)
-        return receipts.HELD
+        return self.held_as(group, upload)
+
+    def held_as(self, group: Group, upload: Upload) -> str:
+        is_late = terms_of(self.challenge, group).is_late(upload.at, upload.timing)
+        return receipts.HELD + (receipts.BUT_LATE if is_late else "")
 
     def update(self, group: Group, changes: dict[str, Any]) -> Group:
         """Store a group's changes, with what this upload says of its members."""
@@ -199,16 +253,28 @@ class Arrival:
             seen = {"challenge_id": self.challenge.id, "fingerprint": imported.fingerprint}
             connection.execute(delete(tables.imported).filter_by(**seen))
             connection.execute(insert(tables.imported), seen | {"group_id": group.id})
-        elif self.said.members:
+            waiting.remove(connection, self.challenge, imported.fingerprint)
+        elif self.said.members and self.takes_typed_members(group):
             changes = changes | {"typed_members": self.said.members}
         if changes:
             groups.store(connection, group, **changes)
         return group._replace(**changes)
 
+    def takes_typed_members(self, group: Group) -> bool:
+        """Typing a name must not give a grade for known people's work, or for work that is done."""
+        timing = _timing(self.challenge, self.incoming)
+        is_late = terms_of(self.challenge, group).is_late(self.incoming.at, timing)
+        is_past_the_final = self.challenge.closed_at is not None
+        return not (is_late or is_past_the_final or memberships.people_in(self.connection, group))
+
     def receipt(self, group: Group, upload: Upload, key: str | None, *, is_new: bool) -> Receipt:
         notes = self.read.notes
         if self.said.estimate not in (None, upload.estimate):
             notes += (receipts.GUESS_IS_FIXED,)
+        if self.said.members not in (None, "", group.typed_members):
+            notes += (receipts.MEMBERS_ARE_FIXED,)
+        if self.sender.is_named_for_them:
+            notes += (receipts.NAMED_FOR_THEM,)
         return receipts.receipt(
             self.connection,
             self.challenge,

@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import update
-
 from scoring.refusal import Refusal
 from scoring.wording import counted
 from server.challenges import times
-from server.challenges.challenge import Challenge, is_closing
+from server.challenges.challenge import Challenge, is_closing, revise
 from server.course.actors import Actor
 from server.course.course import Change, Course
 from server.groups import extensions, groups, keys, memberships
-from server.groups.changes import delete_groups
 from server.groups.groups import Group
-from server.people.members import typed
-from server.store import tables
+from server.people import person
 from server.uploads import records, unscored
+from server.uploads.merging import merge_into
 from server.uploads.recounting import is_over, private_scores, read_if_unfit, recount, terms_of
 from server.uploads.standing import best_choice
 from server.uploads.upload import Status
@@ -37,7 +34,7 @@ def choose(course: Course, actor: Actor, slug: str, upload_ids: Sequence[str]) -
     chosen = tuple(dict.fromkeys(filter(None, upload_ids)))
     with course.write() as connection:
         challenge = course.challenge(connection, slug)
-        group = keys.group_of(connection, challenge, actor)
+        group = keys.group_of(connection, challenge, actor, course.now())
         if not challenge.rules.live:
             raise Refusal(
                 "bad_request",
@@ -63,12 +60,13 @@ def choose(course: Course, actor: Actor, slug: str, upload_ids: Sequence[str]) -
 
 
 def exclude(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
-    with course.change(actor, slug) as change:
+    """This also rejects a held upload."""
+    with course.chore(actor, slug) as change:
         return _change_status(change, upload_id, EXCLUDE, "Excluded")
 
 
 def restore(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
-    with course.change(actor, slug) as change:
+    with course.chore(actor, slug) as change:
         done = _change_status(change, upload_id, RESTORE, "Restored")
     unscored.catch_up(course, slug)
     return done
@@ -76,7 +74,7 @@ def restore(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
 
 def accept(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
     """A held upload joins its group, with the time at which it came."""
-    with course.change(actor, slug) as change:
+    with course.chore(actor, slug) as change:
         done = _change_status(change, upload_id, ACCEPT, "Accepted")
     unscored.catch_up(course, slug)
     return done
@@ -88,9 +86,9 @@ def extend(course: Course, actor: Actor, slug: str, names: Sequence[str], until:
     With no time, take back what they have for the final, and for each round that has no board
     yet or is still running for them.
     """
-    with course.change(actor, slug) as change:
+    with course.chore(actor, slug) as change:
         challenge = change.challenge
-        found = groups.find_all(change.connection, challenge, names)
+        found = memberships.all_named(change, names)
         if not until:
             for group in found:
                 _take_back_extensions(change, group)
@@ -112,42 +110,18 @@ def extend(course: Course, actor: Actor, slug: str, names: Sequence[str], until:
 
 def merge(course: Course, actor: Actor, slug: str, names: Sequence[str], into: str) -> str:
     """Uploads, members and keys all go to one group."""
-    with course.change(actor, slug) as change:
+    with course.chore(actor, slug) as change:
         connection = change.connection
-        target = groups.find(connection, change.challenge, into)
-        named = groups.find_all(connection, change.challenge, names)
+        target = memberships.named(change, into)
+        named = memberships.all_named(change, names)
         others = [group for group in named if group.id != target.id]
         if not others or target.codename is None:
             raise Refusal("bad_request", "Name a group with a codename, and others to merge in.")
-        for other in others:
-            memberships.move(connection, other, target)
-            for table in (tables.uploads, tables.keys, tables.refusals, tables.imported):
-                moved = update(table).filter_by(group_id=other.id)
-                connection.execute(moved.values(group_id=target.id))
-        _merge_round_extensions(change, target, others)
-        delete_groups(change, others)
-        merged = _merged(target, others)
-        groups.store(
-            connection,
-            merged,
-            typed_members=merged.typed_members,
-            chosen_ids=merged.chosen_ids,
-            extension=merged.extension,
-        )
-        recount(connection, change.challenge, merged)
+        merge_into(change, target, others)
+        person.forget_unlisted(connection)
+        # A publication that is being made may name these groups, so it starts again.
+        revise(connection, change.challenge)
         return change.log(f"Merged {groups.names(others)} into {target.codename}.")
-
-
-def _merged(target: Group, others: list[Group]) -> Group:
-    everyone = [target, *others]
-    names = [member.name for group in everyone for member in typed(group.typed_members)]
-    # A choice that counts now comes before one that is only remembered.
-    choosers = sorted(everyone, key=lambda group: not group.choice_counts)
-    return target._replace(
-        typed_members=" ".join(f"{name};" for name in names),
-        chosen_ids=next((group.chosen_ids for group in choosers if group.chosen_ids), None),
-        extension=max((group.extension for group in everyone if group.extension), default=None),
-    )
 
 
 def _change_status(change: Change, upload_id: str, transition: Transition, verb: str) -> str:
@@ -160,7 +134,9 @@ def _change_status(change: Change, upload_id: str, transition: Transition, verb:
     records.store(connection, upload, status=status)
     group = recount(connection, challenge, groups.find(connection, challenge, upload.group_id))
     at = times.spoken(times.local(upload.at, challenge.rules.zone))
-    return change.log(f"{verb} {group.codename}'s upload of {at}.")
+    is_late = records.find(connection, challenge, upload_id).status is Status.LATE
+    late = " It is late, so it counts only with an extension." if is_late else ""
+    return change.log(f"{verb} {group.codename}'s upload of {at}.{late}")
 
 
 def _end_of_extension(challenge: Challenge, until: str) -> datetime:
@@ -194,11 +170,3 @@ def _take_back_extensions(change: Change, group: Group) -> None:
     kept = {round: end for round, end in own.items() if round in published and end < change.now}
     extensions.store(change.connection, group, kept)
     _extend_final(change, group, until=None)
-
-
-def _merge_round_extensions(change: Change, target: Group, others: list[Group]) -> None:
-    longest: dict[int, float] = {}
-    for group in (target, *others):
-        for round, until in extensions.of_group(change.connection, change.challenge, group).items():
-            longest[round] = max(until, longest.get(round, until))
-    extensions.store(change.connection, target, longest)

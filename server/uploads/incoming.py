@@ -29,6 +29,7 @@ class Imported:
     in_order: bool
     fingerprint: str
     group_id: str | None  # This group has one of the members, and no codename yet.
+    is_placed: bool = False  # It belongs to that group whatever its name, as with the group's key.
 
 
 @dataclass(frozen=True)

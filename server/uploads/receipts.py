@@ -20,6 +20,16 @@ from server.uploads.upload import Status, Timing, Upload
 HELD = "Your file is held with its time, and counts if your instructor accepts it."
 NOT_HELD = "Too many files are waiting under this codename to hold yours: tell your instructor."
 STORED = "This very file is already held as the group's latest upload."
+WAITS = (
+    "Your file is kept with its time, and counts if you tell your instructor that it is yours and"
+    " they accept it."
+)
+NO_ROOM_TO_WAIT = "Too many files are waiting to keep yours: send it to your instructor yourself."
+BUT_LATE = " It is late, so it would also need an extension."
+NAMED_FOR_THEM = "Your group was given a codename. Change it on your group's page if you like."
+MEMBERS_ARE_FIXED = (
+    "`members` was ignored: the course knows who is in your group, or the deadline has passed."
+)
 GUESS_IS_FIXED = (
     "Your new guess was not taken. A guess is fixed once the file's score was shown, or the"
     " deadline has passed."
@@ -49,12 +59,15 @@ class DryRun(BaseModel):
 
 @dataclass(frozen=True)
 class Taken:
-    """The codename is claimed and its key did not come. The file may have been held."""
+    """The key that it needs did not come. The file may have been held."""
 
     codename: str
     fate: str
+    fault: Refusal | None = None  # With none, it is only that the codename is claimed.
 
     def refusal(self) -> Refusal:
+        if self.fault:
+            return Refusal(self.fault.code, f"{self.fault.message} {self.fate}".strip())
         return Refusal(
             "codename_taken",
             f"The codename {self.codename} is claimed. If it is yours, send your key:"
@@ -113,6 +126,10 @@ def receipt(
 
 
 def dry_run(sender: Sender, notes: tuple[str, ...]) -> DryRun:
+    if sender.fault:
+        raise sender.fault
+    if sender.is_named_for_them:
+        return DryRun(codename="", notes=notes, message="The file is valid. Nothing was stored.")
     message = f"The file is valid for {sender.codename}. Nothing was stored."
     if sender.group and not sender.proven:
         message += " That codename is claimed, so the upload will need its key."

@@ -40,7 +40,9 @@ def record(
                 retry_after=60,
             )
         challenge = course.find(connection, slug) if slug else None
-        group = _sender(connection, actor, challenge, incoming) if challenge and incoming else None
+        group = (
+            _sender(connection, actor, challenge, incoming, now) if challenge and incoming else None
+        )
         refusal_id = new_id()
         row = {
             "id": refusal_id,
@@ -62,10 +64,11 @@ def record(
 
 
 def _sender(
-    connection: Connection, actor: Actor, challenge: Challenge, incoming: Incoming
+    connection: Connection, actor: Actor, challenge: Challenge, incoming: Incoming, now: float
 ) -> Group | None:
     with suppress(Refusal):
-        return keys.group_of(connection, challenge, actor)
+        group = keys.group_of(connection, challenge, actor, now)
+        return None if group is keys.NO_GROUP_YET else group
     with suppress(Refusal):
         return groups.by_codename(connection, challenge, incoming.given_codename())
     return None

@@ -19,7 +19,7 @@ _TURNS: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary
 
 def turn_of(offer: Offer) -> asyncio.Lock:
     """A sender's files are scored one at a time, so no group can occupy every worker."""
-    sender = offer.actor.key or fold(offer.incoming.given_codename())
+    sender = offer.actor.key or fold(offer.incoming.codename or offer.incoming.filename)
     return _TURNS.setdefault((offer.challenge.id, sender), asyncio.Lock())
 
 

@@ -55,10 +55,11 @@ def submit(
 def check(actor: Actor, challenge: Challenge, incoming: Incoming) -> Remarks:
     """Refuse what can be refused before the file is read."""
     if incoming.imported:
-        actor.require_instructor()
+        actor.require_staff()
     else:
         admission.check_open(challenge, incoming.at)
-    if not actor.key:
+    is_placed = incoming.imported and incoming.imported.is_placed
+    if not (actor.key or is_placed or challenge.rules.invite_only):
         incoming.given_codename()
     return remarks(incoming, challenge.task.metric)
 
@@ -130,7 +131,7 @@ class Offer:
     def _identify(self, *, throttle: int) -> Sender:
         with self.course.read() as connection:
             sender = admission.identify(connection, self.actor, self.challenge, self.incoming)
-            if sender.group is None:
+            if sender.group is None and not (sender.person or sender.fault):
                 admission.check_claim(
                     connection, self.actor, self.challenge, self.incoming, throttle=throttle
                 )
@@ -147,7 +148,9 @@ class Offer:
 
 def _is_new(sender: Sender, incoming: Incoming) -> bool:
     """Whether it may become one of its group's uploads at once."""
-    if sender.group is None:
+    if sender.fault:
+        return False
+    if sender.group is None or sender.person:
         return True
     is_on_time = sender.latest is not None and sender.latest.status is Status.ON_TIME
     is_a_repeat = is_on_time and not incoming.imported and _repeats(sender, incoming)

@@ -8,15 +8,17 @@ from sqlalchemy import Connection
 
 from scoring import packing, rounding
 from scoring.metrics import Values
+from scoring.wording import counted as counted_in_words
 from server.challenges.challenge import Challenge
 from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
+from server.people import person
 from server.people.members import Directory, Member
 from server.publications import boards, outdated, rounds
-from server.store import site
-from server.uploads import records, scores, unscored
+from server.store import site, tables
+from server.uploads import records, scores, unscored, waiting
 from server.uploads.recounting import UNREAD
-from server.uploads.upload import Upload
+from server.uploads.upload import Status, Upload
 
 # So many codenames from one address in so short a time are more likely a script than a hall.
 BURST = 8
@@ -34,23 +36,32 @@ class Flag(BaseModel):
         return f"{self.message} ({', '.join(self.codenames[:20])})".removesuffix(" ()")
 
 
-def find_flags(connection: Connection, challenge: Challenge, now: float) -> list[Flag]:
+def find_flags(
+    connection: Connection, challenge: Challenge, now: float, *, by_the_labels: bool = True
+) -> list[Flag]:
+    """Without `by_the_labels`, those are left out that say anything of a score."""
     everyone = groups.of_challenge(connection, challenge)
     shown = [group for group in everyone if group.codename and not group.hidden]
     shown.sort(key=lambda group: group.created_at)
     counted = {u.group_id: u for u in records.where(connection, challenge, records.IS_COUNTED)}
     scored = [group for group in shown if group.id in counted]
-    held = records.count_by_group(connection, challenge, records.IS_HELD)
+    held = records.count_by_group(
+        connection, challenge, tables.uploads.c.status == Status.HELD.value
+    )
     extended = extensions.by_group(connection, challenge)
     is_reading = site.get(connection, UNREAD) is not None
     flags = [
-        *_copies(connection, challenge, scored, counted),
-        *_unscored(connection, challenge, shown),
+        *(_copies(connection, challenge, scored, counted) if by_the_labels else ()),
+        *(_unscored(connection, challenge, shown) if by_the_labels else ()),
         *_bursts(shown),
         *_shared_members(shown, memberships.by_group(connection, challenge)),
         _flag(
             "Uploads that came without a key are held, and do not count unless accepted.",
             sorted((g for g in shown if g.id in held), key=lambda group: group.codename or ""),
+        ),
+        _flag(
+            "All who are in these groups have dropped the course.",
+            _dropped(connection, challenge, scored),
         ),
         _flag(
             "Extensions are still running. A final leaves these groups out, so publish again when"
@@ -67,7 +78,11 @@ def find_flags(connection: Connection, challenge: Challenge, now: float) -> list
             [] if is_reading else [group for group in scored if counted[group.id].read_for is None],
         ),
     ]
-    return [flag for flag in flags if flag.codenames]
+    flags = [flag for flag in flags if flag.codenames]
+    if unplaced := sum(file.size > 0 for file in waiting.of_challenge(connection, challenge)):
+        message = f"With no group, and so not counting until placed: {counted_in_words(unplaced, 'file')}."
+        flags.append(Flag(message=message, codenames=[]))
+    return flags
 
 
 def find_outdated(
@@ -184,6 +199,16 @@ def _originals(challenge: Challenge, files: Mapping[str, Values | None]) -> dict
     return originals
 
 
+def _dropped(connection: Connection, challenge: Challenge, some: Sequence[Group]) -> list[Group]:
+    status = tables.people.c.status
+    gone = {one.id for one in person.where(connection, status == person.Status.DROPPED.value)}
+    placed = memberships.placed(connection, challenge) if gone else {}
+    deserted = set(placed.values()) - {
+        group_id for who, group_id in placed.items() if who not in gone
+    }
+    return [group for group in some if group.id in deserted]
+
+
 def _bursts(shown: Sequence[Group]) -> Iterator[Flag]:
     for address, claims in _sharing((g.address, g) for g in shown if g.address).items():
         quick: dict[str, Group] = {}
@@ -199,6 +224,7 @@ def _shared_members(shown: Sequence[Group], members: Mapping[str, list[Member]])
     # This goes by names too, so it also finds students who have no identity to go by.
     seen = Directory[Group]()
     for group in shown:
-        if others := seen.find(members[group.id]):
+        named = memberships.with_typed(group, members[group.id])
+        if others := seen.find(named):
             yield _flag("A student is in more than one group.", [*others, group])
-        seen.add(members[group.id], group)
+        seen.add(named, group)

@@ -46,7 +46,7 @@ def own_group(course: Course, actor: Actor, slug: str) -> OwnGroup:
     now = course.now()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        group = keys.group_of(connection, challenge, actor)
+        group = keys.group_of(connection, challenge, actor, course.now())
         uploads = records.where(connection, challenge, records.of_group(group), ~records.IS_HELD)
         rank = groups.live_rank(connection, challenge, group)
         differences = outdated.find(connection, challenge, boards.latest(challenge), now, group)

@@ -40,7 +40,8 @@ class About(BaseModel):
     has_ids: bool
     max_bytes: int
     feedback: Literal["sealed", "live", "ladder"]
-    enrolment: Literal["open", "invite"]
+    enrolment: Literal["open", "invite", "roster"]
+    team_size: int | None
     needs_join_code: bool
     public_rows: int | None
     rounds_use_all_rows: bool
@@ -102,7 +103,8 @@ def about(challenge: Challenge, site: str, now: float) -> About:
         has_ids=task.ids is not None,
         max_bytes=task.max_bytes,
         feedback=rules.feedback,
-        enrolment="invite" if rules.invite_only else "open",
+        enrolment=rules.enrolment or ("invite" if rules.invite_only else "open"),
+        team_size=rules.team_size,
         needs_join_code=bool(rules.join_code) and not rules.invite_only,
         public_rows=challenge.public.rows if challenge.public else None,
         rounds_use_all_rows=rules.shows_all_rows,

@@ -1,26 +1,34 @@
-"""What only staff may see: members, times, exact scores, refusals and the audit log."""
+"""What only staff may see: members, times, exact scores, refusals and the audit log.
 
+A TA sees the same groups, with only those scores that their students have seen.
+"""
+
+from collections import defaultdict
 from datetime import datetime
 
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from scoring.board import Board
+from scoring.board import Board, shown
 from server.challenges import times
 from server.challenges.challenge import Challenge, Subset
-from server.course.actors import Actor
+from server.course.actors import Actor, Kind
 from server.course.course import Course
 from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
+from server.people import person
 from server.people.members import Member
-from server.publications import boards
+from server.publications import boards, snapshots
 from server.store import tables
-from server.store.tables import audit, challenges, refusals
-from server.uploads import records, scores
+from server.store.tables import audit, challenges, people, refusals
+from server.uploads import records, scores, waiting
 from server.uploads.recounting import terms_of
+from server.uploads.upload import Upload
+from server.uploads.waiting import Waiting
 from server.views.flags import Flag, find_flags, find_outdated
 
 LISTED = 200  # So many of the latest refusals, or lines of the audit log, are listed.
+_UNNAMED = {Kind.ADMIN: "the admin", Kind.SITE: "the site", Kind.PERSON: "a deleted person"}
 
 
 class UploadView(BaseModel):
@@ -42,10 +50,23 @@ class UploadView(BaseModel):
     counts: bool
 
 
+class WaitingView(BaseModel):
+    id: str
+    received_at: datetime | None
+    filename: str
+    whose: str
+    reason: str
+    late: bool
+    can_count: bool  # An export's bad file is only listed.
+
+
 class GroupView(BaseModel):
     id: str
     codename: str | None
+    team: str | None  # This is the roster's name for it.
     members: list[Member]
+    self_reported: bool  # The group typed these members itself.
+    person_ids: list[str]  # These go with `members`, unless those are self-reported.
     hidden: bool
     extension: datetime | None
     round_extensions: dict[int, datetime]  # These are by the round's position in `rounds`.
@@ -65,6 +86,7 @@ class Refused(BaseModel):
 class Overview(BaseModel):
     groups: list[GroupView]
     held: list[UploadView]
+    waiting: list[WaitingView]
     refusals: list[Refused]
     flags: list[Flag]
     stored_bytes: int
@@ -78,6 +100,7 @@ class GroupDetail(BaseModel):
 
 class Action(BaseModel):
     at: datetime
+    who: str
     door: str  # This is the actor's channel, under the name that the API was released with.
     challenge: str | None
     action: str
@@ -90,19 +113,22 @@ def whole_challenge(course: Course, actor: Actor, slug: str) -> Challenge:
 
 
 def overview(course: Course, actor: Actor, slug: str) -> Overview:
-    actor.require_instructor()
+    actor.require_staff()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
         everyone = groups.in_listed_order(groups.of_challenge(connection, challenge))
         stored_bytes = select(challenges.c.stored_bytes).filter_by(id=challenge.id)
+        flags = find_flags(connection, challenge, course.now(), by_the_labels=actor.is_instructor)
+        if actor.is_instructor:
+            flags = find_outdated(connection, challenge, course.now()) + flags
         return Overview(
-            groups=_group_views(connection, challenge, everyone),
-            held=_upload_views(connection, challenge, everyone, records.IS_HELD),
-            refusals=_refusals(connection, challenge, refusals.c.challenge_id == challenge.id),
-            flags=[
-                *find_outdated(connection, challenge, course.now()),
-                *find_flags(connection, challenge, course.now()),
+            groups=_group_views(connection, actor, challenge, everyone),
+            held=_upload_views(connection, actor, challenge, everyone, records.IS_HELD),
+            waiting=[
+                _waiting_view(challenge, one) for one in waiting.of_challenge(connection, challenge)
             ],
+            refusals=_refusals(connection, challenge, refusals.c.challenge_id == challenge.id),
+            flags=flags,
             stored_bytes=connection.execute(stored_bytes).scalar_one(),
         )
 
@@ -132,21 +158,23 @@ def board(course: Course, actor: Actor, slug: str, number: int) -> Board:
 
 def group_counts(course: Course, actor: Actor) -> dict[str, int]:
     """How many groups have uploaded, by the challenge's slug."""
-    actor.require_instructor()
+    actor.require_staff()
     query = select(challenges.c.slug, func.count(tables.groups.c.latest_id)).join(tables.groups)
     with course.read() as connection:
         return dict(connection.execute(query.group_by(challenges.c.slug)).all())
 
 
 def group_detail(course: Course, actor: Actor, slug: str, name: str) -> GroupDetail:
-    actor.require_instructor()
+    actor.require_staff()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        group = groups.find(connection, challenge, name)
+        who = person.called(connection, name)
+        group = memberships.group_of(connection, challenge, who.id) if who else None
+        group = group or groups.find(connection, challenge, name)
         own = records.of_group(group)
         return GroupDetail(
-            group=_group_views(connection, challenge, [group], own)[0],
-            submissions=_upload_views(connection, challenge, [group], own)[::-1],
+            group=_group_views(connection, actor, challenge, [group], own)[0],
+            submissions=_upload_views(connection, actor, challenge, [group], own)[::-1],
             refusals=_refusals(connection, challenge, refusals.c.group_id == group.id),
         )
 
@@ -155,47 +183,82 @@ def audit_log(course: Course, actor: Actor, page: int = 1) -> list[Action]:
     actor.require_instructor()
     query = select(audit, challenges.c.slug).outerjoin(challenges).order_by(audit.c.id.desc())
     with course.read() as connection:
-        return [
-            Action(at=times.local(row.at), door=row.channel, challenge=row.slug, action=row.action)
-            for row in connection.execute(query.offset((page - 1) * LISTED).limit(LISTED))
-        ]
+        rows = connection.execute(query.offset((page - 1) * LISTED).limit(LISTED)).all()
+        acted = person.where(connection, people.c.id.in_({row.person_id for row in rows}))
+    names = {one.id: " ".join(filter(None, (one.name, one.email))) or one.label for one in acted}
+    return [
+        Action(
+            at=times.local(row.at),
+            who=names.get(row.person_id) or _UNNAMED[Kind(row.actor)],
+            door=row.channel,
+            challenge=row.slug,
+            action=row.action,
+        )
+        for row in rows
+    ]
 
 
 def _group_views(
-    connection: Connection, challenge: Challenge, some: list[Group], *only: ColumnElement[bool]
+    connection: Connection,
+    actor: Actor,
+    challenge: Challenge,
+    some: list[Group],
+    *only: ColumnElement[bool],
 ) -> list[GroupView]:
-    shown = _upload_views(connection, challenge, some, records.IS_COUNTED_OR_LATEST, *only)
-    by_id: dict[str | None, UploadView] = {upload.id: upload for upload in shown}
+    uploads = tables.uploads.c
+    wanted = records.IS_COUNTED_OR_LATEST | (uploads.id == tables.groups.c.leading_id)
+    views = _upload_views(connection, actor, challenge, some, wanted, *only)
+    by_id: dict[str | None, UploadView] = {upload.id: upload for upload in views}
     counts = records.count_by_group(connection, challenge, ~records.IS_HELD, *only)
-    members = memberships.by_group(connection, challenge)
+    seats = defaultdict(list)
+    for seat in memberships.seats(connection, challenge):
+        seats[seat.group_id].append(seat)
     extended = extensions.by_group(connection, challenge)
     zone = challenge.rules.zone
     return [
         GroupView(
             id=group.id,
             codename=group.codename,
-            members=memberships.with_typed(group, members[group.id]),
+            team=group.team or None,
+            members=memberships.with_typed(group, [seat.member for seat in seats[group.id]]),
+            self_reported=bool(group.typed_members) and not seats[group.id],
+            person_ids=[seat.person_id for seat in seats[group.id]],
             hidden=group.hidden,
             extension=None if group.extension is None else times.local(group.extension, zone),
             round_extensions={n: times.local(end, zone) for n, end in extended[group.id].items()},
             uploads=counts.get(group.id, 0),
-            counted=by_id.get(group.counted_id),
+            counted=by_id.get(_counted_id(actor, group)),
             latest=by_id.get(group.latest_id),
         )
         for group in some
     ]
 
 
+def _counted_id(actor: Actor, group: Group) -> str | None:
+    """Which of several choices counts goes by the private rows, so a TA sees the leading one."""
+    return group.counted_id if actor.is_instructor or len(group.chosen) < 2 else group.leading_id
+
+
 def _upload_views(
-    connection: Connection, challenge: Challenge, some: list[Group], *only: ColumnElement[bool]
+    connection: Connection,
+    actor: Actor,
+    challenge: Challenge,
+    some: list[Group],
+    *only: ColumnElement[bool],
 ) -> list[UploadView]:
     by_id = {group.id: group for group in some}
-    exact = scores.where(connection, challenge, challenge.ranked_subset, *only)
-    public_scores = scores.where(connection, challenge, Subset.PUBLIC, *only)
-    failures = scores.failures_where(connection, challenge, *only)
+    uploads = records.where(connection, challenge, *only)
+    if actor.is_instructor:
+        ranked = scores.where(connection, challenge, challenge.ranked_subset, *only)
+        public = scores.where(connection, challenge, Subset.PUBLIC, *only)
+        failures = scores.failures_where(connection, challenge, *only)
+    else:
+        ranked = _on_the_final(connection, challenge)
+        public = _told(challenge, uploads)
+        failures = {}
     zone = challenge.rules.zone
     views = []
-    for upload in records.where(connection, challenge, *only):
+    for upload in uploads:
         group = by_id[upload.group_id]
         view = UploadView(
             id=upload.id,
@@ -205,18 +268,44 @@ def _upload_views(
             filename=upload.filename,
             size=upload.size,
             address=upload.address,
-            score=exact.get(upload.id),
-            public_score=public_scores.get(upload.id),
+            score=ranked.get(upload.id),
+            public_score=public.get(upload.id),
             failures=failures.get(upload.id, {}),
             estimate=upload.estimate,
             note=upload.note,
             late=terms_of(challenge, group).is_late(upload.at, upload.timing),
             held=upload.held,
             excluded=upload.excluded,
-            counts=upload.id == group.counted_id,
+            counts=upload.id == _counted_id(actor, group),
         )
         views.append(view)
     return views
+
+
+def _on_the_final(connection: Connection, challenge: Challenge) -> dict[str, float]:
+    if not challenge.finished:
+        return {}
+    rows = snapshots.by_present_group(connection, challenge, challenge.publications[-1])
+    return {row.upload_id: shown(row.score) for own in rows.values() for row in own}
+
+
+def _told(challenge: Challenge, uploads: list[Upload]) -> dict[str, float]:
+    """The public scores that groups were given. The Ladder gives only some."""
+    is_ladder = challenge.rules.feedback == "ladder"
+    released = (one for one in uploads if one.improved or not is_ladder)
+    return {one.id: one.feedback for one in released if one.feedback is not None}
+
+
+def _waiting_view(challenge: Challenge, file: Waiting) -> WaitingView:
+    return WaitingView(
+        id=file.id,
+        received_at=times.local(file.at, challenge.rules.zone) if file.timing.has_time else None,
+        filename=file.filename,
+        whose=file.whose,
+        reason=file.reason,
+        late=terms_of(challenge).is_late(file.at, file.timing),
+        can_count=file.size > 0,
+    )
 
 
 def _refusals(

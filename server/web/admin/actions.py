@@ -13,9 +13,10 @@ from server.challenges.folders import Folder
 from server.challenges.rules import check
 from server.display import exports
 from server.groups import changes, enrolment
-from server.people import access
+from server.people import access, rosters
 from server.platforms import imports
 from server.publications import publishing
+from server.teams import challenge_roster
 from server.uploads import corrections
 from server.web.admin import challenge_form, routing
 from server.web.http import context, rendering
@@ -158,8 +159,8 @@ def invite(
 @action("/challenges/{slug}/roster")
 def enrol_a_roster(request: Request, actor: Instructor, slug: str, file: UploadFile) -> Any:
     """A CSV with `name` or `email`, and `group` for those who work together. Keys come back."""
-    data = file.file.read(enrolment.MAX_ROSTER + 1)
-    rows = enrolment.enrol_roster(context.course(request), actor, slug, data)
+    data = file.file.read(rosters.MAX_BYTES + 1)
+    rows = challenge_roster.enrol(context.course(request), actor, slug, data)
     return done(request, slug, enrolment.advice(context.course(request), slug), rows)
 
 
@@ -172,9 +173,9 @@ def keys_for_imported_groups(request: Request, actor: Instructor, slug: str) -> 
 
 @action("/challenges/{slug}/groups/reset-key")
 def reset_a_key(request: Request, actor: Instructor, slug: str, group: Text) -> Any:
-    """A new key for a group. Its old ones stop working."""
-    key = enrolment.reset_key(context.course(request), actor, slug, group)
-    return done(request, slug, enrolment.SHOWN_ONCE, [{"key": key}])
+    """A new key for a group or, by their email or id, for a student. Old ones stop working."""
+    new = enrolment.reset_key(context.course(request), actor, slug, group)
+    return done(request, slug, new.advice, [{"key": new.key}])
 
 
 @action("/challenges/{slug}/groups/rename")

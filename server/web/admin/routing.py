@@ -47,9 +47,11 @@ class _InstructorRoute(APIRoute):
 
     def get_route_handler(self) -> Handler:
         handler = super().get_route_handler()
+        serves_a_ta = any(one.call is auth.require_staff for one in self.dependant.dependencies)
+        require = auth.require_staff if serves_a_ta else auth.require_instructor
 
         async def guarded(request: Request) -> Response:
-            await auth.require_instructor(request)
+            await require(request)
             if request.method != "POST":
                 return await handler(request)
             body_limits.allow_body(request, MAX_BODY, "Send less at once.", in_memory=False)

@@ -9,14 +9,15 @@ from fastapi.security import HTTPBearer
 
 from scoring.refusal import Refusal
 from server.course import actors
-from server.course.actors import Actor, Channel, Kind
-from server.people import access
+from server.course.actors import Actor, Channel, Kind, Role
+from server.people import access, credentials
 from server.views import own
 from server.web.http import context, replies
 
 KEY_COOKIE = "labboard_key"
 KEY_SECONDS = 180 * 24 * 3600  # a term, and its marking
-SIGN_IN_COOKIE = "labboard_instructor"
+SIGN_IN_COOKIE = "labboard_instructor"  # This one stands for the admin token.
+PERSON_COOKIE = "labboard_person"
 
 
 class _LenientBearer(HTTPBearer):
@@ -54,12 +55,14 @@ class Visitor:
 
 
 def remembered_key(request: Request) -> str | None:
-    return request.cookies.get(KEY_COOKIE)
+    """A student's sign-in or, with none, the key that this browser has for the challenge."""
+    own = sign_in_of(request) or ""
+    return own if own.startswith(credentials.Kind.SIGN_IN) else request.cookies.get(KEY_COOKIE)
 
 
 def remember_key(request: Request, response: Response, slug: str, key: str | None) -> None:
     """Have the browser keep this key for the challenge, or with None forget the one it has."""
-    if key != remembered_key(request):
+    if key != request.cookies.get(KEY_COOKIE) and (key is None or key != sign_in_of(request)):
         path = f"/challenges/{slug}"
         replies.set_cookie(request, response, KEY_COOKIE, key, path=path, seconds=KEY_SECONDS)
 
@@ -75,25 +78,45 @@ def visitor(request: Request, slug: str, key: str | None) -> Visitor:
         return Visitor(stale=True)
 
 
-# The instructor
+# A person in a browser
+
+
+def sign_in_of(request: Request) -> str | None:
+    """It stands for its person as a key does, so it is never shown on a page."""
+    return request.cookies.get(PERSON_COOKIE)
+
+
+def set_sign_in_of(request: Request, response: Response, sign_in: str | None) -> None:
+    seconds = credentials.lifetime(sign_in or "")
+    replies.set_cookie(request, response, PERSON_COOKIE, sign_in, path="/", seconds=seconds)
+
+
+# Staff
+
+
+async def require_staff(request: Request) -> Actor:
+    """The caller, who is looked up once for each request."""
+    if not hasattr(request.state, "staff"):
+        # The API never takes a cookie, so no other site can make a browser call it as staff.
+        found = await (_by_token(request) if context.is_api(request) else _by_cookie(request))
+        found.require_staff()
+        request.state.staff = found
+    staff: Actor = request.state.staff
+    return staff
 
 
 async def require_instructor(request: Request) -> Actor:
-    """The caller, who is looked up once for each request."""
-    if not hasattr(request.state, "instructor"):
-        # The API never takes a cookie, so no other site can make a browser call it as staff.
-        found = await (_by_token(request) if context.is_api(request) else _by_cookie(request))
-        found.require_instructor()
-        request.state.instructor = found
-    instructor: Actor = request.state.instructor
-    return instructor
+    staff = await require_staff(request)
+    staff.require_instructor()
+    return staff
 
 
 Instructor = Annotated[Actor, Depends(require_instructor)]
+Staff = Annotated[Actor, Depends(require_staff)]  # Only a route that asks for this serves a TA.
 
 
 async def is_signed_in(request: Request) -> bool:
-    return (await _by_cookie(request)).kind is not Kind.NOBODY
+    return (await _by_cookie(request)).is_instructor
 
 
 async def sign_in(request: Request, response: Response, code: str) -> None:
@@ -116,17 +139,19 @@ async def _by_token(request: Request) -> Actor:
     if not token:
         raise Refusal("key_required", f"This needs the admin token. {how}")
     found = await run_in_threadpool(access.by_token, context.course(request), actor(request), token)
-    if found.kind is Kind.NOBODY:
-        raise Refusal("wrong_key", f"That is not the admin token. {how}")
+    if found.kind is Kind.NOBODY or found.role is Role.STUDENT:
+        raise Refusal("wrong_key", f"That is not the admin token, or a key of staff. {how}")
     return found
 
 
 async def _by_cookie(request: Request) -> Actor:
     stranger = _at_the_console(request)
-    cookie = request.cookies.get(SIGN_IN_COOKIE)
-    if not cookie:
-        return stranger
-    return await run_in_threadpool(access.by_cookie, context.course(request), stranger, cookie)
+    found = stranger
+    for cookie in filter(None, (request.cookies.get(SIGN_IN_COOKIE), sign_in_of(request))):
+        found = await run_in_threadpool(access.by_cookie, context.course(request), stranger, cookie)
+        if found.kind is not Kind.NOBODY:
+            break
+    return found
 
 
 def _at_the_console(request: Request) -> Actor:

@@ -23,7 +23,14 @@ from server.web.http import auth, context, rendering
 log = logging.getLogger("labboard")
 CODES = {
     401: ["key_required", "sign_in_required"],
-    403: ["wrong_key", "join_code_required", "not_open", "challenge_full", "cross_site"],
+    403: [
+        "wrong_key",
+        "join_code_required",
+        "not_open",
+        "challenge_full",
+        "cross_site",
+        "not_allowed",
+    ],
     404: ["not_found"],
     405: ["wrong_method"],
     408: ["too_slow"],

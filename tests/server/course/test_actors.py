@@ -11,12 +11,12 @@ import server
 from scoring.refusal import Refusal
 from server.course import actors
 from server.course.actors import Actor, Channel, Kind, Role
-from server.groups import enrolment
 from server.people import person
 from server.people.members import IdentityKind
 from server.people.person import Identity
 from server.publications import publishing
 from server.store import tables
+from server.teams import challenge_roster
 from tests.harness import guess, labels
 
 # These go by the group's key or are open to all. Every other rule is for instructors.
@@ -74,7 +74,7 @@ def test_no_rule_for_instructors_serves_anyone_else(term):
 
 def test_the_audit_log_has_who_acted_and_the_time_on_the_courses_clock(term):
     term.add()
-    term.do(enrolment.enrol_roster, b"name,email\nAa One,aa@example.edu\n")
+    term.do(challenge_roster.enrol, b"name,email\nAa One,aa@example.edu\n")
     with term.course.read() as connection:
         found = person.find(connection, Identity(IdentityKind.EMAIL, "aa@example.edu"))
     instructor = Actor(Kind.PERSON, Channel.CONSOLE, person_id=found.id, role=Role.INSTRUCTOR)

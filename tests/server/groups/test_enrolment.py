@@ -2,6 +2,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 from server.groups import enrolment
+from server.teams import challenge_roster
 from tests.harness import guess, labels
 from tests.server.term import refused
 
@@ -31,10 +32,10 @@ def test_an_invite_key_takes_its_codename_from_its_first_upload(term):
 def test_a_roster_gives_a_key_a_group_and_a_grade_a_member(term):
     term.add(enrolment="invite")
     roster = b"Name,Email,Group\nAa,a@example.edu,1\nBb,b@example.edu,1\nCc,c@example.edu,\n"
-    rows = term.do(enrolment.enrol_roster, roster)
+    rows = term.do(challenge_roster.enrol, roster)
     assert rows[0]["key"] == rows[1]["key"] != rows[2]["key"]
     term.upload("otter", guess(Y), rows[1]["key"])
-    term.do(enrolment.enrol_roster, roster + b"Dd,d@example.edu,1\n")
+    term.do(challenge_roster.enrol, roster + b"Dd,d@example.edu,1\n")
     grades = {row["name"]: row for row in term.grades()}
     assert {name: row["status"] for name, row in grades.items()} == {
         **dict.fromkeys(["Aa", "Bb", "Dd"], "on time"),
@@ -45,7 +46,7 @@ def test_a_roster_gives_a_key_a_group_and_a_grade_a_member(term):
 
 def test_a_roster_that_moves_someone_gives_no_team_anothers_key(term):
     term.add(enrolment="invite")
-    term.do(enrolment.enrol_roster, b"name,group\nAa,1\nBb,1\nCc,2\n")
-    refusal = refused(term.do, enrolment.enrol_roster, b"name,group\nAa,1\nBb,2\nCc,2\n")
+    term.do(challenge_roster.enrol, b"name,group\nAa,1\nBb,1\nCc,2\n")
+    refusal = refused(term.do, challenge_roster.enrol, b"name,group\nAa,1\nBb,2\nCc,2\n")
     assert refusal.code == "bad_request"
     assert "Bb; Cc" in refusal.message

@@ -4,8 +4,9 @@ import pytest
 from sqlalchemy import exc, func, select, update
 
 from server.authoring import installing
-from server.groups import changes, enrolment
+from server.groups import changes
 from server.store.tables import identities, memberships, people
+from server.teams import challenge_roster
 from server.uploads import corrections
 from tests.harness import gradescope_zip, guess, labels, npy
 from tests.server.term import canvas_zip
@@ -20,7 +21,7 @@ def count(term, table, **only):
 
 def enrol(term, slug, roster):
     term.add(slug=slug)
-    term.do(enrolment.enrol_roster, roster.encode())
+    term.do(challenge_roster.enrol, roster.encode())
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ import pytest
 from sklearn.metrics import log_loss
 from sqlalchemy import select, update
 
-from server.groups import changes, enrolment
+from server.groups import changes
 from server.store import tables
+from server.teams import challenge_roster
 from tests.harness import gradescope_zip, guess, labels, npy
 from tests.server.term import canvas_zip, iso
 
@@ -56,7 +57,7 @@ def test_joining_a_group_keeps_its_typed_members_and_says_which_file_counts(term
 
 def test_a_rosters_group_takes_its_members_hand_ins(term):
     term.add(enrolment="invite")
-    rows = term.do(enrolment.enrol_roster, b"name,group\nAa,1\nBb,1\n")
+    rows = term.do(challenge_roster.enrol, b"name,group\nAa,1\nBb,1\n")
     bring(term, ("Aa", 1, "otter", WEAK), ("Bb", 2, "otter", STRONG))
     assert grades(term) == [("Aa", "otter", loss(STRONG)), ("Bb", "otter", loss(STRONG))]
     assert term.own(rows[0]["key"]).codename == "otter"
@@ -106,7 +107,7 @@ def test_a_new_hand_in_stays_with_its_name_though_another_group_has_the_file(ter
 
 def test_a_rosters_group_takes_its_members_hand_ins_under_any_name(term):
     term.add(enrolment="invite")
-    term.do(enrolment.enrol_roster, b"name,group\nAa,1\nBb,1\n")
+    term.do(challenge_roster.enrol, b"name,group\nAa,1\nBb,1\n")
     bring(term, ("Aa", 1, "otter", WEAK), ("Bb", 2, "heron", STRONG))
     assert grades(term) == [("Aa", "otter", loss(STRONG)), ("Bb", "otter", loss(STRONG))]
 

@@ -9,10 +9,11 @@ from sklearn.metrics import log_loss
 from server.authoring import copies
 from server.challenges import folders
 from server.course import actors
-from server.groups import changes, enrolment
+from server.groups import changes
 from server.platforms import offline
 from server.publications import publishing
 from server.publications.rounds import GRACE_SECONDS
+from server.teams import challenge_roster
 from server.uploads import corrections
 from server.views import staff
 from tests.harness import ROWS, gradescope_zip, guess, labels, npy
@@ -299,7 +300,7 @@ def test_a_file_with_no_time_is_in_the_first_round_published_after_its_import(te
 def test_a_rounds_sheet_stays_through_a_merge_a_rename_and_a_rescore(term):
     term.add(**SCHEDULE)
     roster = b"name,email\nAa,aa@example.edu\nBb,bb@example.edu\nCc,cc@example.edu\n"
-    keys = [row["key"] for row in term.do(enrolment.enrol_roster, roster)]
+    keys = [row["key"] for row in term.do(challenge_roster.enrol, roster)]
     term.upload("otter", guess(Y, 1), keys[0])
     term.upload("heron", guess(Y, 2), keys[1])
     until(term, FIRST)
@@ -319,10 +320,10 @@ def test_a_rounds_sheet_stays_through_a_merge_a_rename_and_a_rescore(term):
 def test_someone_who_joins_after_a_round_is_flagged_until_it_is_published_again(term):
     term.add(**SCHEDULE)
     roster = b"name,email,group\nAa,aa@example.edu,1\n"
-    term.upload("otter", guess(Y), term.do(enrolment.enrol_roster, roster)[0]["key"])
+    term.upload("otter", guess(Y), term.do(challenge_roster.enrol, roster)[0]["key"])
     until(term, FIRST)
     term.publish()
-    term.do(enrolment.enrol_roster, roster + b"Bb,bb@example.edu,1\n")
+    term.do(challenge_roster.enrol, roster + b"Bb,bb@example.edu,1\n")
     assert [(row["name"], row["rank"]) for row in term.grades(1)] == [("Aa", 1), ("Bb", None)]
     assert "someone has joined" in term.overview().flags[0].message
     term.publish(number=1)

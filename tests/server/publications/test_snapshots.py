@@ -4,6 +4,7 @@ from sqlalchemy import select
 from server.groups import changes, enrolment
 from server.publications import snapshots
 from server.store.tables import people, published_members
+from server.teams import challenge_roster
 from server.uploads import corrections
 from tests.harness import guess, labels
 from tests.server.term import HOUR, iso, ranks
@@ -24,7 +25,7 @@ def recorded(term):
 
 def test_a_publication_keeps_what_counted_and_who_was_in_which_group(term):
     term.add()
-    keys = [row["key"] for row in term.do(enrolment.enrol_roster, ROSTER)]
+    keys = [row["key"] for row in term.do(challenge_roster.enrol, ROSTER)]
     otter = term.upload("otter", guess(Y), keys[0])
     heron = term.upload("heron", guess(Y, 2), keys[1])
     groups = {group.members[0].name: group.id for group in term.overview().groups}
