@@ -8,7 +8,6 @@ from sqlalchemy import Connection
 
 from scoring import packing, rounding
 from scoring.metrics import Values
-from scoring.wording import counted as counted_in_words
 from server.challenges.challenge import Challenge
 from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
@@ -80,7 +79,7 @@ def find_flags(
     ]
     flags = [flag for flag in flags if flag.codenames]
     if unplaced := sum(file.size > 0 for file in waiting.of_challenge(connection, challenge)):
-        message = f"With no group, and so not counting until placed: {counted_in_words(unplaced, 'file')}."
+        message = f"Files with no group do not count until they are placed. Waiting: {unplaced:,}."
         flags.append(Flag(message=message, codenames=[]))
     return flags
 
