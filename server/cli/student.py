@@ -16,6 +16,8 @@ from server.cli.terminal import save, say, show
 
 commands = typer.Typer()
 Text = str | None
+PERSONAL = "personal"  # A personal key is kept under this name, for the whole site.
+PERSONAL_START = "lbme"  # Importing this from the rules would load the database's libraries.
 
 
 @commands.command()
@@ -23,7 +25,7 @@ def submit(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
     to: Annotated[str, typer.Option(help="The address of the challenge's page.")],
     codename: Annotated[Text, typer.Option(help="Instead of the one in the file's name.")] = None,
-    key: Annotated[Text, typer.Option(help="From your instructor or a partner.")] = None,
+    key: Annotated[Text, typer.Option(help="Your personal key, or your group's.")] = None,
     estimate: Annotated[Text, typer.Option(help="Your guess of your test score.")] = None,
     members: Annotated[Text, typer.Option(help="For the instructor only.")] = None,
     note: Annotated[Text, typer.Option(help="For yourselves and the instructor.")] = None,
@@ -37,10 +39,13 @@ def submit(
     store = Path(typer.get_app_dir("labboard")) / "keys.json"
     known: dict[str, dict[str, str]] = json.loads(store.read_bytes()) if store.exists() else {}
     own = known.setdefault(endpoint, {})
+    site = endpoint.rpartition("/api/challenges/")[0]
+    personal = known.get(site, {}).get(PERSONAL)
     try:
-        key = key or own.get(fold(codename or codenames.from_filename(file.name)))
+        key = key or own.get(fold(codename or codenames.from_filename(file.name))) or personal
     except Refusal:
-        key = next(reversed(own.values()), None)  # A name such as pred.npy is for the last group.
+        # A name such as pred.npy is for the person or, with none, the last group.
+        key = key or personal or next(reversed(own.values()), None)
 
     given = {"codename": codename, "estimate": estimate, "members": members, "note": note}
     given |= {"join_code": join_code, "dry_run": "true" if dry_run else None}
@@ -56,7 +61,10 @@ def submit(
             say(f"This is a new group, apart from {', '.join(sorted(others))}.")
     if (key := reply.get("key", key)) and not dry_run:
         own.pop(fold(reply["codename"]), None)
-        own[fold(reply["codename"])] = key
+        if key.strip().startswith(PERSONAL_START):
+            known[site] = {PERSONAL: key}
+        else:
+            own[fold(reply["codename"])] = key
         store.parent.mkdir(parents=True, exist_ok=True)
         save(store, json.dumps(known, indent=2).encode(), private=True)
         say(f"The key is remembered in {store}.")

@@ -3,12 +3,19 @@
 from datetime import datetime
 
 from pydantic import BaseModel
+from sqlalchemy import Connection
 
 from server.challenges import times
+from server.challenges.challenge import Challenge
 from server.course.actors import Actor
 from server.course.course import Course
-from server.groups import extensions, groups, keys
+from server.groups import changes, extensions, groups, keys, memberships
+from server.groups.groups import Group
+from server.people import credentials, person
 from server.publications import boards, outdated, reports
+from server.store.tables import people
+from server.teams import invitations
+from server.teams.invitations import Invitation
 from server.uploads import admission, records
 from server.uploads.recounting import is_over, terms_of
 from server.uploads.upload import Status
@@ -27,6 +34,23 @@ class OwnUpload(BaseModel):
     note: str
 
 
+class HeldUpload(BaseModel):
+    """It came under the group's codename without a key, so anyone may have sent it."""
+
+    filename: str
+    received_at: datetime
+    late: bool
+    rejected: bool
+
+
+class Team(BaseModel):
+    """Only a person of the group gets this. A shared key may be in anyone's hands."""
+
+    teammates: list[str]
+    can_change: bool
+    invitations: list[Invitation]
+
+
 class OwnGroup(BaseModel):
     codename: str | None
     members: str
@@ -40,17 +64,31 @@ class OwnGroup(BaseModel):
     report_ready: bool
     board_differs: str | None  # It says why the published board does not match this page.
     submissions: list[OwnUpload]
+    held: list[HeldUpload]
+    known: bool  # The course knows who is in it, so it types no members.
+    may_rename: bool
+    team: Team | None
 
 
 def own_group(course: Course, actor: Actor, slug: str) -> OwnGroup:
     now = course.now()
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
-        group = keys.group_of(connection, challenge, actor, course.now())
-        uploads = records.where(connection, challenge, records.of_group(group), ~records.IS_HELD)
-        rank = groups.live_rank(connection, challenge, group)
-        differences = outdated.find(connection, challenge, boards.latest(challenge), now, group)
-        extended = extensions.of_group(connection, challenge, group)
+        group = keys.group_of(connection, challenge, actor, now)
+        return describe(connection, challenge, actor, group, now)
+
+
+def describe(
+    connection: Connection, challenge: Challenge, actor: Actor, group: Group, now: float
+) -> OwnGroup:
+    """`group` is the one that `keys.group_of` gave for this actor."""
+    everything = records.where(connection, challenge, records.of_group(group))
+    uploads = [upload for upload in everything if not upload.held]
+    rank = groups.live_rank(connection, challenge, group)
+    differences = outdated.find(connection, challenge, boards.latest(challenge), now, group)
+    extended = extensions.of_group(connection, challenge, group)
+    member_ids = memberships.people_in(connection, group)
+    team = _team(connection, challenge, actor, member_ids, now)
     zone = challenge.rules.zone
     terms = terms_of(challenge, group)
     quota = admission.quota(challenge, group, now)
@@ -90,4 +128,33 @@ def own_group(course: Course, actor: Actor, slug: str) -> OwnGroup:
             )
             for upload in reversed(uploads)
         ],
+        held=[
+            HeldUpload(
+                filename=upload.filename,
+                received_at=times.local(upload.at, zone),
+                late=terms.is_late(upload.at, upload.timing),
+                rejected=upload.excluded,
+            )
+            for upload in reversed(everything)
+            if upload.held
+        ],
+        known=bool(team or member_ids),
+        may_rename=changes.may_rename(connection, challenge, group),
+        team=team,
+    )
+
+
+def _team(
+    connection: Connection, challenge: Challenge, actor: Actor, member_ids: list[str], now: float
+) -> Team | None:
+    me = credentials.owner(connection, actor.key or "", now)
+    if me is None:
+        return None
+    others = [one for one in member_ids if one != me.id]
+    teammates = person.where(connection, people.c.id.in_(others)) if others else []
+    can_change = invitations.can_change(challenge, now)
+    return Team(
+        teammates=[one.label for one in teammates],
+        can_change=can_change,
+        invitations=invitations.visible_to(connection, challenge, me) if can_change else [],
     )

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from scoring.board import Board, shown
+from scoring.wording import fold
 from server.challenges import times
 from server.challenges.challenge import Challenge, Subset
 from server.course.actors import Actor, Kind
@@ -23,9 +24,10 @@ from server.store import tables
 from server.store.tables import audit, challenges, people, refusals
 from server.uploads import records, scores, waiting
 from server.uploads.recounting import terms_of
-from server.uploads.upload import Upload
+from server.uploads.upload import Status, Upload
 from server.uploads.waiting import Waiting
 from server.views.flags import Flag, find_flags, find_outdated
+from server.views.paging import Page, page_of
 
 LISTED = 200  # So many of the latest refusals, or lines of the audit log, are listed.
 _UNNAMED = {Kind.ADMIN: "the admin", Kind.SITE: "the site", Kind.PERSON: "a deleted person"}
@@ -83,8 +85,7 @@ class Refused(BaseModel):
     message: str
 
 
-class Overview(BaseModel):
-    groups: list[GroupView]
+class ToReview(BaseModel):
     held: list[UploadView]
     waiting: list[WaitingView]
     refusals: list[Refused]
@@ -92,8 +93,22 @@ class Overview(BaseModel):
     stored_bytes: int
 
 
+class Overview(ToReview):
+    groups: list[GroupView]
+
+
+class Summary(ToReview):
+    """The overview with counts in place of its groups, of which there may be thousands."""
+
+    groups: int
+    to_be_ranked: int
+    uploads: int
+    late: int  # So many groups' latest upload is late.
+
+
 class GroupDetail(BaseModel):
     group: GroupView
+    guest_ids: list[str]  # These members are not enrolled in the course itself.
     submissions: list[UploadView]
     refusals: list[Refused]
 
@@ -117,20 +132,45 @@ def overview(course: Course, actor: Actor, slug: str) -> Overview:
     with course.read() as connection:
         challenge = course.challenge(connection, slug)
         everyone = groups.in_listed_order(groups.of_challenge(connection, challenge))
-        stored_bytes = select(challenges.c.stored_bytes).filter_by(id=challenge.id)
-        flags = find_flags(connection, challenge, course.now(), by_the_labels=actor.is_instructor)
-        if actor.is_instructor:
-            flags = find_outdated(connection, challenge, course.now()) + flags
+        to_review = _to_review(connection, actor, challenge, everyone, course.now())
         return Overview(
-            groups=_group_views(connection, actor, challenge, everyone),
-            held=_upload_views(connection, actor, challenge, everyone, records.IS_HELD),
-            waiting=[
-                _waiting_view(challenge, one) for one in waiting.of_challenge(connection, challenge)
-            ],
-            refusals=_refusals(connection, challenge, refusals.c.challenge_id == challenge.id),
-            flags=flags,
-            stored_bytes=connection.execute(stored_bytes).scalar_one(),
+            **vars(to_review), groups=_group_views(connection, actor, challenge, everyone)
         )
+
+
+def summary(course: Course, actor: Actor, slug: str) -> Summary:
+    actor.require_staff()
+    with course.read() as connection:
+        challenge = course.challenge(connection, slug)
+        everyone = groups.of_challenge(connection, challenge)
+        to_review = _to_review(connection, actor, challenge, everyone, course.now())
+        counts = records.count_by_group(connection, challenge, ~records.IS_HELD)
+        is_latest = tables.uploads.c.id == tables.groups.c.latest_id
+        may_be_late = tables.uploads.c.status != Status.ON_TIME.value
+        latest = _upload_views(connection, actor, challenge, everyone, is_latest, may_be_late)
+    return Summary(
+        **vars(to_review),
+        groups=len(everyone),
+        to_be_ranked=sum(bool(_counted_id(actor, g)) and not g.hidden for g in everyone),
+        uploads=sum(counts.values()),
+        late=sum(upload.late for upload in latest),
+    )
+
+
+def some_groups(
+    course: Course, actor: Actor, slug: str, query: str, number: int
+) -> Page[GroupView]:
+    """Those with each word of the query in their codename, team or members."""
+    actor.require_staff()
+    with course.read() as connection:
+        challenge = course.challenge(connection, slug)
+        found = groups.in_listed_order(groups.of_challenge(connection, challenge))
+        if words := fold(query).split():
+            members = memberships.by_group(connection, challenge)
+            found = [group for group in found if _has_words(group, members[group.id], words)]
+        page = page_of(found, number)
+        only = tables.groups.c.id.in_([group.id for group in page.items])
+        return page.holding(_group_views(connection, actor, challenge, page.items, only))
 
 
 def flags(course: Course, actor: Actor, slug: str) -> list[Flag]:
@@ -172,7 +212,9 @@ def group_detail(course: Course, actor: Actor, slug: str, name: str) -> GroupDet
         group = memberships.group_of(connection, challenge, who.id) if who else None
         group = group or groups.find(connection, challenge, name)
         own = records.of_group(group)
+        is_member = people.c.id.in_(memberships.people_in(connection, group))
         return GroupDetail(
+            guest_ids=[one.id for one in person.where(connection, is_member, ~person.IS_ENROLLED)],
             group=_group_views(connection, actor, challenge, [group], own)[0],
             submissions=_upload_views(connection, actor, challenge, [group], own)[::-1],
             refusals=_refusals(connection, challenge, refusals.c.group_id == group.id),
@@ -196,6 +238,29 @@ def audit_log(course: Course, actor: Actor, page: int = 1) -> list[Action]:
         )
         for row in rows
     ]
+
+
+def _to_review(
+    connection: Connection, actor: Actor, challenge: Challenge, everyone: list[Group], now: float
+) -> ToReview:
+    stored_bytes = select(challenges.c.stored_bytes).filter_by(id=challenge.id)
+    flags = find_flags(connection, challenge, now, by_the_labels=actor.is_instructor)
+    if actor.is_instructor:
+        flags = find_outdated(connection, challenge, now) + flags
+    unplaced = waiting.of_challenge(connection, challenge)
+    return ToReview(
+        held=_upload_views(connection, actor, challenge, everyone, records.IS_HELD),
+        waiting=[_waiting_view(challenge, one) for one in unplaced],
+        refusals=_refusals(connection, challenge, refusals.c.challenge_id == challenge.id),
+        flags=flags,
+        stored_bytes=connection.execute(stored_bytes).scalar_one(),
+    )
+
+
+def _has_words(group: Group, members: list[Member], words: list[str]) -> bool:
+    names = [f"{one.name} {one.email} {one.sid}" for one in members] or [group.typed_members]
+    text = fold(" ".join([group.codename or "", group.team or "", *names]))
+    return all(word in text for word in words)
 
 
 def _group_views(
@@ -248,12 +313,14 @@ def _upload_views(
 ) -> list[UploadView]:
     by_id = {group.id: group for group in some}
     uploads = records.where(connection, challenge, *only)
+    if not uploads:
+        return []
     if actor.is_instructor:
         ranked = scores.where(connection, challenge, challenge.ranked_subset, *only)
         public = scores.where(connection, challenge, Subset.PUBLIC, *only)
         failures = scores.failures_where(connection, challenge, *only)
     else:
-        ranked = _on_the_final(connection, challenge)
+        ranked = _on_the_final(connection, challenge, *only)
         public = _told(challenge, uploads)
         failures = {}
     zone = challenge.rules.zone
@@ -282,10 +349,12 @@ def _upload_views(
     return views
 
 
-def _on_the_final(connection: Connection, challenge: Challenge) -> dict[str, float]:
+def _on_the_final(
+    connection: Connection, challenge: Challenge, *only: ColumnElement[bool]
+) -> dict[str, float]:
     if not challenge.finished:
         return {}
-    rows = snapshots.by_present_group(connection, challenge, challenge.publications[-1])
+    rows = snapshots.by_present_group(connection, challenge, challenge.publications[-1], *only)
     return {row.upload_id: shown(row.score) for own in rows.values() for row in own}
 
 

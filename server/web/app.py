@@ -17,7 +17,7 @@ from server.publications import publishing
 from server.settings import Settings, from_environment
 from server.store.database import Unavailable
 from server.uploads.reading import Reader
-from server.web.admin import actions, console, records, sign_in
+from server.web.admin import actions, console, people_actions, people_pages, records, sign_in
 from server.web.http import errors
 from server.web.http.body_limits import BodyLimits
 from server.web.http.cache import Cache
@@ -25,7 +25,17 @@ from server.web.http.monitoring import RequestLog
 from server.web.http.origin import OriginCheck
 from server.web.http.paths import NormalPaths
 from server.web.http.security_headers import SecurityHeaders
-from server.web.public import api, assets, boards, challenge_page, group_page, pages, uploads
+from server.web.public import (
+    api,
+    assets,
+    boards,
+    challenge_page,
+    group_page,
+    me,
+    pages,
+    teams,
+    uploads,
+)
 
 DEADLINE_CHECK_SECONDS = 2
 CATALOG_CHECK_SECONDS = 1
@@ -87,9 +97,13 @@ def build(settings: Settings) -> FastAPI:
     app.include_router(uploads.router)
     app.include_router(challenge_page.router, include_in_schema=False)
     app.include_router(api.router)
+    app.include_router(me.router)
+    app.include_router(teams.router, prefix="/api")
+    app.include_router(teams.router, include_in_schema=False)
+    app.include_router(people_pages.router, include_in_schema=False)
     for router in (group_page.router, pages.router, assets.router, sign_in.router, console.router):
         app.include_router(router, include_in_schema=False)
-    for router in (actions.router, records.files):
+    for router in (actions.router, people_actions.router, records.files):
         app.include_router(router, prefix="/api")
         app.include_router(router, prefix="/admin", include_in_schema=False)
     app.include_router(records.data, prefix="/api")

@@ -16,18 +16,25 @@
 
   /** What to say of the chosen file, and whether that is a warning. */
   const reading = (form, file) => {
-    const group = find("upload").dataset.codename;
+    const { codename: group, personal, keyed, enrolment } = find("upload").dataset;
     const named = form.elements.codename?.value.trim() || codenameIn(file.name);
     const quoted = (name) => `“\u2068${name}\u2069”`;
     if (file.size > Number(form.dataset.maxBytes)) {
       return ["This is too large for this challenge's predictions. Is it the right file?", true];
     }
-    if (group && named && !same(group, named)) {
+    if (personal === "True" && !group) {
+      if (named) return [`Codename: ${quoted(named)}, if it is free`, false];
+      return ["Your group is given a codename, which you can change.", false];
+    }
+    if (personal !== "True" && group && named && !same(group, named)) {
       const clash = `The file is named for ${quoted(named)}, but this browser uploads for`;
       return [`${clash} ${quoted(group)}. If that is not your group, forget the key first.`, true];
     }
     if (group) return [`Codename: ${quoted(group)}`, false];
     if (form.elements.key?.value.trim()) return ["It goes to the group whose key is below.", false];
+    if (keyed !== "True" && enrolment !== "open") {
+      return ["With no key, it counts only if your instructor accepts it.", true];
+    }
     if (named) return [`Codename: ${quoted(named)}`, false];
     return ["Its name holds no codename. Rename it like pred_otter.npy, or type one below.", true];
   };

@@ -17,15 +17,16 @@ from server.people import access, rosters
 from server.platforms import imports
 from server.publications import publishing
 from server.teams import challenge_roster
-from server.uploads import corrections
-from server.web.admin import challenge_form, routing
-from server.web.http import context, rendering
-from server.web.http.auth import Instructor
+from server.uploads import corrections, placing
+from server.web.admin import challenge_form, frame, routing
+from server.web.http import context, flash
+from server.web.http.auth import Instructor, Staff
 
 router = routing.instructor_router()
 Text = Annotated[str, Form()]
 Maybe = Annotated[str | None, Form()]
 Groups = Annotated[list[str], Form(default_factory=list, description="Codenames or ids.")]
+_ROUTINE = ("on time", "unchanged")  # The console lists an import's other outcomes first.
 
 
 class Done(BaseModel):
@@ -36,19 +37,24 @@ class Done(BaseModel):
 action = partial(router.post, response_model=Done)
 
 
-def done(request: Request, slug: str | None, message: str, rows: list[Any] | None = None) -> Any:
-    """JSON for a program. The console goes back to the challenge, unless there are rows to show."""
+def done(
+    request: Request,
+    slug: str | None,
+    message: str,
+    rows: list[Any] | None = None,
+    *,
+    to: str = "/admin",
+) -> Any:
+    """JSON for a program. The console shows any rows, or goes back to the challenge or `to`."""
     if context.is_api(request):
         return Done(message=message, rows=rows or [])
     if rows:
         # Keys are not kept, so the page itself holds the CSV that it offers.
         csv = exports.table("", rows, "csv")
-        return rendering.page(
-            request, "console/result.html", slug=slug, message=message, rows=rows, csv=csv
-        )
-    default = f"/admin/challenges/{slug}" if slug else "/admin"
+        return frame.page(request, "result", slug=slug, to=to, message=message, rows=rows, csv=csv)
+    default = f"/admin/challenges/{slug}" if slug else to
     response = routing.redirect_back(request, request.query_params.get("back", ""), default)
-    routing.set_flash(request, response, message)
+    flash.leave(request, response, message, path="/admin")
     return response
 
 
@@ -144,7 +150,10 @@ def import_an_export(request: Request, actor: Instructor, slug: str, file: Uploa
     outcome = imports.from_stream(
         context.course(request), actor, slug, file.file, file.filename or ""
     )
-    return done(request, slug, outcome.message, [vars(line) for line in outcome.lines])
+    lines = outcome.lines
+    if not context.is_api(request):
+        lines = sorted(lines, key=lambda line: line.outcome in _ROUTINE)
+    return done(request, slug, outcome.message, [vars(line) for line in lines])
 
 
 @action("/challenges/{slug}/invites")
@@ -172,37 +181,35 @@ def keys_for_imported_groups(request: Request, actor: Instructor, slug: str) -> 
 
 
 @action("/challenges/{slug}/groups/reset-key")
-def reset_a_key(request: Request, actor: Instructor, slug: str, group: Text) -> Any:
+def reset_a_key(request: Request, actor: Staff, slug: str, group: Text) -> Any:
     """A new key for a group or, by their email or id, for a student. Old ones stop working."""
     new = enrolment.reset_key(context.course(request), actor, slug, group)
     return done(request, slug, new.advice, [{"key": new.key}])
 
 
 @action("/challenges/{slug}/groups/rename")
-def rename_a_group(
-    request: Request, actor: Instructor, slug: str, group: Text, codename: Text
-) -> Any:
+def rename_a_group(request: Request, actor: Staff, slug: str, group: Text, codename: Text) -> Any:
     """Publications keep the old codename until you publish again."""
     message = changes.rename(context.course(request), actor, slug, group, codename)
     return done(request, slug, message)
 
 
 @action("/challenges/{slug}/groups/merge")
-def merge_groups(request: Request, actor: Instructor, slug: str, into: Text, group: Groups) -> Any:
+def merge_groups(request: Request, actor: Staff, slug: str, into: Text, group: Groups) -> Any:
     """Move their uploads, members and keys to the group `into`."""
     message = corrections.merge(context.course(request), actor, slug, group, into)
     return done(request, slug, message)
 
 
 @action("/challenges/{slug}/groups/hide")
-def hide_groups(request: Request, actor: Instructor, slug: str, group: Groups) -> Any:
+def hide_groups(request: Request, actor: Staff, slug: str, group: Groups) -> Any:
     """Keep them off the live board and later publications."""
     message = changes.hide(context.course(request), actor, slug, group, hidden=True)
     return done(request, slug, message)
 
 
 @action("/challenges/{slug}/groups/show")
-def show_groups(request: Request, actor: Instructor, slug: str, group: Groups) -> Any:
+def show_groups(request: Request, actor: Staff, slug: str, group: Groups) -> Any:
     """Undo `hide`."""
     message = changes.hide(context.course(request), actor, slug, group, hidden=False)
     return done(request, slug, message)
@@ -217,7 +224,7 @@ def remove_groups(request: Request, actor: Instructor, slug: str, group: Groups)
 
 @action("/challenges/{slug}/groups/extend")
 def grant_an_extension(
-    request: Request, actor: Instructor, slug: str, group: Groups, until: Maybe = None
+    request: Request, actor: Staff, slug: str, group: Groups, until: Maybe = None
 ) -> Any:
     """`until` is a time in the challenge's zone. Without it, the extension is taken back."""
     message = corrections.extend(context.course(request), actor, slug, group, until)
@@ -225,23 +232,37 @@ def grant_an_extension(
 
 
 @action("/challenges/{slug}/uploads/{upload}/exclude")
-def exclude_an_upload(request: Request, actor: Instructor, slug: str, upload: str) -> Any:
-    """It stops counting. The group and its other uploads stay."""
+def exclude_an_upload(request: Request, actor: Staff, slug: str, upload: str) -> Any:
+    """It stops counting, or if it was held is rejected. The group's other uploads stay."""
     message = corrections.exclude(context.course(request), actor, slug, upload)
     return done(request, slug, message)
 
 
 @action("/challenges/{slug}/uploads/{upload}/restore")
-def restore_an_upload(request: Request, actor: Instructor, slug: str, upload: str) -> Any:
+def restore_an_upload(request: Request, actor: Staff, slug: str, upload: str) -> Any:
     """Undo `exclude`."""
     message = corrections.restore(context.course(request), actor, slug, upload)
     return done(request, slug, message)
 
 
 @action("/challenges/{slug}/uploads/{upload}/accept")
-def accept_a_held_upload(request: Request, actor: Instructor, slug: str, upload: str) -> Any:
+def accept_a_held_upload(request: Request, actor: Staff, slug: str, upload: str) -> Any:
     """A file that came without its key joins the group, with the time at which it came."""
     message = corrections.accept(context.course(request), actor, slug, upload)
+    return done(request, slug, message)
+
+
+@action("/challenges/{slug}/waiting/{file}/place")
+def place_a_waiting_file(request: Request, actor: Staff, slug: str, file: str, group: Text) -> Any:
+    """Give it to a group, named by its codename or a student's email or id. It keeps its time."""
+    message = placing.place(context.course(request), actor, slug, file, group)
+    return done(request, slug, message)
+
+
+@action("/challenges/{slug}/waiting/{file}/dismiss")
+def dismiss_a_waiting_file(request: Request, actor: Instructor, slug: str, file: str) -> Any:
+    """Delete it, for good."""
+    message = placing.dismiss(context.course(request), actor, slug, file)
     return done(request, slug, message)
 
 

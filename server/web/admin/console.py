@@ -1,28 +1,27 @@
 """The console's pages. They only show: their forms post to `actions`."""
 
-from typing import Annotated, Any
-
-from fastapi import Query, Request, Response
+from fastapi import Request, Response
 
 from lab_materials import LABS
 from scoring.refusal import Refusal
 from server.challenges import folders
 from server.display import board_view
 from server.publications import publishing
-from server.views import public, staff
-from server.web.admin import actions, routing, settings_form
-from server.web.http import context, rendering
-from server.web.http.auth import Instructor
+from server.views import people, public, staff
+from server.web.admin import actions, frame, routing, settings_form
+from server.web.admin.routing import PageNumber
+from server.web.http import context
+from server.web.http.auth import Instructor, Staff
 
 router = routing.instructor_router("/admin")
 
 
 @router.get("")
-def home(request: Request, actor: Instructor) -> Response:
+def home(request: Request, actor: Staff) -> Response:
     course = context.course(request)
     site = context.site(request)
     catalog = course.catalog()
-    return _page(
+    return frame.page(
         request,
         "home",
         challenges=[public.about(one, site, course.now()) for one in catalog.challenges],
@@ -35,37 +34,44 @@ def home(request: Request, actor: Instructor) -> Response:
 
 @router.get("/new")
 def new_challenge(request: Request) -> Response:
-    return _page(request, "new", sections=settings_form.sections(None), zones=settings_form.zones())
-
-
-@router.get("/audit")
-def audit_log(
-    request: Request, actor: Instructor, page: Annotated[int, Query(ge=1, le=10**6)] = 1
-) -> Response:
-    lines = staff.audit_log(context.course(request), actor, page)
-    return _page(request, "audit", lines=lines, page=page, more=len(lines) == staff.LISTED)
-
-
-@router.get("/challenges/{slug}")
-def challenge(request: Request, actor: Instructor, slug: str) -> Response:
-    return _tab(
-        request, slug, "overview", seen=staff.overview(context.course(request), actor, slug)
+    return frame.page(
+        request, "new", sections=settings_form.sections(None), zones=settings_form.zones()
     )
 
 
+@router.get("/audit")
+def audit_log(request: Request, actor: Instructor, page: PageNumber = 1) -> Response:
+    lines = staff.audit_log(context.course(request), actor, page)
+    return frame.page(request, "audit", lines=lines, page=page, more=len(lines) == staff.LISTED)
+
+
+@router.get("/challenges/{slug}")
+def challenge(request: Request, actor: Staff, slug: str) -> Response:
+    course = context.course(request)
+    seen = staff.summary(course, actor, slug)
+    can_place = any(file.can_count for file in seen.waiting)
+    suggestions = people.suggestions(course, actor, slug) if can_place else {}
+    return frame.tab(request, slug, "overview", seen=seen, suggestions=suggestions)
+
+
 @router.get("/challenges/{slug}/groups")
-def groups(request: Request, actor: Instructor, slug: str, scores: bool = False) -> Response:
+def groups(
+    request: Request,
+    actor: Staff,
+    slug: str,
+    scores: bool = False,
+    q: str = "",
+    page: PageNumber = 1,
+) -> Response:
     """Scores are left out until they are asked for: the console may be on a projector."""
-    seen = staff.overview(context.course(request), actor, slug)
-    return _tab(request, slug, "groups", groups=seen.groups, scores=scores)
+    found = staff.some_groups(context.course(request), actor, slug, q, page)
+    return frame.tab(request, slug, "groups", found=found, query=q, scores=scores)
 
 
 @router.get("/challenges/{slug}/group")
-def group(
-    request: Request, actor: Instructor, slug: str, group: str, scores: bool = False
-) -> Response:
+def group(request: Request, actor: Staff, slug: str, group: str, scores: bool = False) -> Response:
     detail = staff.group_detail(context.course(request), actor, slug, group)
-    return _tab(request, slug, "group", detail=detail, scores=scores)
+    return frame.tab(request, slug, "group", detail=detail, scores=scores)
 
 
 @router.post("/challenges/{slug}/groups/confirm-removal")
@@ -78,19 +84,19 @@ def confirm_removal(
     selected = [one for one in everyone if one.id in ids]
     if not selected:
         raise Refusal("bad_request", "No group was named. Select at least one.")
-    return _tab(request, slug, "removal", groups=selected)
+    return frame.tab(request, slug, "removal", groups=selected)
 
 
 @router.get("/challenges/{slug}/preview")
 def preview(request: Request, actor: Instructor, slug: str, final: bool | None = None) -> Response:
     course = context.course(request)
     view = board_view.of(publishing.preview(course, actor, slug, final=final))
-    return _tab(request, slug, "preview", view=view, flags=staff.flags(course, actor, slug))
+    return frame.tab(request, slug, "preview", view=view, flags=staff.flags(course, actor, slug))
 
 
 @router.get("/challenges/{slug}/enrolment")
 def enrolment(request: Request, slug: str) -> Response:
-    return _tab(request, slug, "enrolment")
+    return frame.tab(request, slug, "enrolment")
 
 
 @router.get("/challenges/{slug}/materials")
@@ -98,7 +104,7 @@ def materials(request: Request, actor: Instructor, slug: str) -> Response:
     challenge = staff.whole_challenge(context.course(request), actor, slug)
     sizes = {path: material.size for path, material in challenge.materials.items()}
     readme = challenge.texts.get(folders.README, b"").decode("utf-8-sig")
-    return _tab(request, slug, "materials", sizes=sizes, readme=readme)
+    return frame.tab(request, slug, "materials", sizes=sizes, readme=readme)
 
 
 @router.get("/challenges/{slug}/settings")
@@ -106,19 +112,4 @@ def settings(request: Request, actor: Instructor, slug: str) -> Response:
     sections = settings_form.sections(
         staff.whole_challenge(context.course(request), actor, slug).rules
     )
-    return _tab(request, slug, "settings", sections=sections, zones=settings_form.zones())
-
-
-def _tab(request: Request, slug: str, name: str, /, **values: Any) -> Response:
-    course = context.course(request)
-    about = public.about(course.current(slug), context.site(request), course.now())
-    return _page(request, name, about=about, **values)
-
-
-def _page(request: Request, name: str, /, **values: Any) -> Response:
-    flash = routing.flash(request)
-    response = rendering.page(request, f"console/{name}.html", flash=flash, **values)
-    # A script that sent a form fetches this page unseen and then opens it, so the message stays.
-    if flash and "x-in-place" not in request.headers:
-        routing.set_flash(request, response, "")
-    return response
+    return frame.tab(request, slug, "settings", sections=sections, zones=settings_form.zones())

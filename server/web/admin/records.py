@@ -9,11 +9,12 @@ from scoring.board import Board
 from server.display import exports
 from server.grading import files as group_files
 from server.grading import sheet
+from server.people import accounts
 from server.publications import publishing
 from server.views import downloads, public, staff
 from server.web.admin import routing
 from server.web.http import context, monitoring, replies
-from server.web.http.auth import Instructor
+from server.web.http.auth import Instructor, Staff
 
 # The console has pages of its own for `data`; `files` also stands under /admin.
 data = routing.instructor_router()
@@ -25,13 +26,13 @@ _FILE: dict[str, Any] = {"response_class": Response, "responses": {200: {"conten
 
 
 @data.get("/challenges/{slug}/groups")
-def all_groups(request: Request, actor: Instructor, slug: str) -> staff.Overview:
+def all_groups(request: Request, actor: Staff, slug: str) -> staff.Overview:
     """Members, exact scores, held uploads, refusals, and what to check before publishing."""
     return staff.overview(context.course(request), actor, slug)
 
 
 @data.get("/challenges/{slug}/group")
-def one_group(request: Request, actor: Instructor, slug: str, group: str) -> staff.GroupDetail:
+def one_group(request: Request, actor: Staff, slug: str, group: str) -> staff.GroupDetail:
     """A group's uploads and refusals, by its codename or id."""
     return staff.group_detail(context.course(request), actor, slug, group)
 
@@ -47,13 +48,26 @@ def preview(request: Request, actor: Instructor, slug: str, final: bool | None =
 def audit_log(
     request: Request, actor: Instructor, page: Annotated[int, Query(ge=1, le=10**6)] = 1
 ) -> list[staff.Action]:
-    """What instructors did, latest first."""
+    """What staff did, and who, latest first."""
     return staff.audit_log(context.course(request), actor, page)
+
+
+@data.get("/people")
+def all_people(request: Request, actor: Staff) -> list[dict[str, str]]:
+    """The course's students, and then its staff."""
+    return accounts.listing(context.course(request), actor)
+
+
+@files.get("/people.csv", **_FILE)
+def people_as_csv(request: Request, actor: Staff) -> Response:
+    """The same for a spreadsheet."""
+    rows = accounts.listing(context.course(request), actor)
+    return _file(exports.table("", rows, "csv"), "people.csv", exports.KINDS["csv"])
 
 
 @files.get("/challenges/{slug}/grades.{kind}", **_FILE)
 def grade_sheet(
-    request: Request, actor: Instructor, slug: str, kind: Kind, round: Number = None
+    request: Request, actor: Staff, slug: str, kind: Kind, round: Number = None
 ) -> Response:
     """One row a member, with codename, lateness and the exact score: now, or in that round."""
     rows = sheet.grade_sheet(context.course(request), actor, slug, round)
@@ -62,7 +76,9 @@ def grade_sheet(
 
 
 @files.get("/challenges/{slug}/export.{kind}", **_FILE)
-def export(request: Request, slug: str, kind: Kind, round: Number = None) -> Response:
+def export(
+    request: Request, _actor: Staff, slug: str, kind: Kind, round: Number = None
+) -> Response:
     """The public board as one file, for a course site."""
     content = exports.board(public.board_to_export(context.course(request), slug, round), kind)
     return _file(content, f"{_name(slug, round)}-board.{kind}", exports.KINDS[kind])
@@ -77,7 +93,7 @@ def counted_files(request: Request, actor: Instructor, slug: str) -> Response:
 
 
 @files.get("/challenges/{slug}/uploads/{upload}/file", **_FILE)
-def uploaded_file(request: Request, actor: Instructor, slug: str, upload: str) -> Response:
+def uploaded_file(request: Request, actor: Staff, slug: str, upload: str) -> Response:
     """One upload, byte for byte."""
     name, content = group_files.uploaded_file(context.course(request), actor, slug, upload)
     return _file(content, name, "application/octet-stream")

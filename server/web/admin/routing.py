@@ -1,18 +1,17 @@
 """What the instructor's routes share: the check of the caller, large forms, and the way back."""
 
 from collections.abc import Callable, Coroutine
-from typing import Any
-from urllib.parse import quote, unquote
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
 
 from server.web.http import auth, body_limits, context, replies
 
 MAX_BODY = 2_000_000_000  # A term's export, with its notebooks, is spooled to disk.
 MAX_FIELDS = 10_000  # A bulk action names each group.
-MAX_FIELD_BYTES = 4_000_000
-FLASH_COOKIE = "labboard_flash"
+MAX_FIELD_BYTES = 8_000_000  # A previewed roster comes back as a field, in base64.
+PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
@@ -29,17 +28,6 @@ def redirect_back(request: Request, back: str, default: str) -> Response:
     """`back` comes from the request, so it is followed only to a page of the console."""
     in_console = back.startswith("/admin/") and back.isascii() and back.isprintable()
     return replies.redirect(request, back if in_console else default)
-
-
-def flash(request: Request) -> str:
-    """The message that the last action left for this page."""
-    return unquote(request.cookies.get(FLASH_COOKIE, ""))
-
-
-def set_flash(request: Request, response: Response, message: str) -> None:
-    """Leave a message for the console's next page, or with an empty one clear it."""
-    value = quote(message[:300])
-    replies.set_cookie(request, response, FLASH_COOKIE, value, path="/admin", seconds=30)
 
 
 class _InstructorRoute(APIRoute):

@@ -15,7 +15,7 @@ FUNCTION = "sklearn_function"  # This is no key. It completes the menu's choice 
 SECTIONS = {
     "The challenge": ("title", "slug", "metric", "feedback"),
     "Time": ("timezone", "opens", "rounds", "deadline", "publish_at_deadline"),
-    "Who takes part": ("enrolment", "join_code", "uploads_per_day"),
+    "Who takes part": ("enrolment", "join_code", "team_size", "downloads", "uploads_per_day"),
     "Scores": ("public_fraction", "choices", "intervals"),
 }
 # Few challenges need these, so each section is folded away until one of its keys is set.
@@ -61,7 +61,8 @@ CHOICES = {
     "metric": {name: sentence(metric.title) for name, metric in METRICS.items()}
     | {SKLEARN: "Another, from scikit-learn…"},
     "feedback": {name: name for name in ("sealed", "live", "ladder")},
-    "enrolment": {"": "the default", "open": "open", "invite": "invite"},
+    "enrolment": {"": "the default", "open": "open", "invite": "invite", "roster": "roster"},
+    "downloads": {"": "public", "enrolled": "enrolled"},
     "takes": {"": "as the metric says"}
     | {name: name for name in ("probabilities", "classes", "values", "text")},
     "higher_is_better": {"": "as the metric says", "true": "yes", "false": "no"},

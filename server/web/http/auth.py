@@ -1,6 +1,6 @@
 """Who is asking. Only this module reads or sets a bearer, a group's cookie or a sign-in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
@@ -11,7 +11,7 @@ from scoring.refusal import Refusal
 from server.course import actors
 from server.course.actors import Actor, Channel, Kind, Role
 from server.people import access, credentials
-from server.views import own
+from server.views import own, personal
 from server.web.http import context, replies
 
 KEY_COOKIE = "labboard_key"
@@ -31,7 +31,7 @@ class _LenientBearer(HTTPBearer):
         return words[-1]
 
 
-group_key = _LenientBearer(scheme_name="key", description="A group's key.")
+group_key = _LenientBearer(scheme_name="key", description="A group's key, or a personal one.")
 admin_token = _LenientBearer(
     scheme_name="admin_token", description="`labboard admin-token` prints it."
 )
@@ -49,9 +49,18 @@ def actor(request: Request, key: str | None = None) -> Actor:
 
 @dataclass(frozen=True)
 class Visitor:
-    key: str | None = None
+    key: str | None = field(default=None, repr=False)
     group: own.OwnGroup | None = None
-    stale: bool = False  # The browser had a key, which was reset or removed since.
+    stale: bool = False  # The browser had a key or a sign-in, which has ended since.
+
+    @property
+    def is_signed_in(self) -> bool:
+        return _is_a_sign_in(self.key)
+
+    @property
+    def shared_key(self) -> str | None:
+        """The only kind that a page may show again."""
+        return None if credentials.is_personal(self.key or "") else self.key
 
 
 def remembered_key(request: Request) -> str | None:
@@ -62,9 +71,22 @@ def remembered_key(request: Request) -> str | None:
 
 def remember_key(request: Request, response: Response, slug: str, key: str | None) -> None:
     """Have the browser keep this key for the challenge, or with None forget the one it has."""
-    if key != request.cookies.get(KEY_COOKIE) and (key is None or key != sign_in_of(request)):
+    if key != request.cookies.get(KEY_COOKIE) and not _is_a_sign_in(key):
         path = f"/challenges/{slug}"
         replies.set_cookie(request, response, KEY_COOKIE, key, path=path, seconds=KEY_SECONDS)
+
+
+def remember(request: Request, response: Response, slug: str, visitor: Visitor) -> None:
+    """A sign-in that has ended is forgotten, or it would hide the browser's key for good."""
+    if visitor.stale and _is_a_sign_in(remembered_key(request)):
+        set_sign_in_of(request, response, None)
+    else:
+        remember_key(request, response, slug, visitor.key)
+
+
+def key_or_cookie(request: Request, key: GroupKey) -> str | None:
+    """For a route that stands both in the API and behind a page."""
+    return key if context.is_api(request) else remembered_key(request)
 
 
 def visitor(request: Request, slug: str, key: str | None) -> Visitor:
@@ -81,6 +103,35 @@ def visitor(request: Request, slug: str, key: str | None) -> Visitor:
 # A person in a browser
 
 
+@dataclass(frozen=True)
+class Account:
+    """What the site's header says of its reader."""
+
+    can_sign_in: bool
+    is_signed_in: bool = False
+    is_staff: bool = False
+    name: str = ""
+
+
+def account(request: Request) -> Account:
+    """By the cookie's look alone. It has few values, so a cached page is kept for each."""
+    cookie = sign_in_of(request) or ""
+    return Account(
+        can_sign_in=context.cache(request).has_a_roster,
+        is_signed_in=_is_a_sign_in(cookie),
+        is_staff=cookie.startswith(credentials.Kind.STAFF_SIGN_IN),
+    )
+
+
+def named(request: Request) -> Account:
+    """The same with their name, for a page that is not cached. It may read the database."""
+    seeming = account(request)
+    if not seeming.is_signed_in:
+        return seeming
+    who = personal.signed_in(context.course(request), sign_in_of(request) or "")
+    return replace(seeming, name=who.label) if who else Account(seeming.can_sign_in)
+
+
 def sign_in_of(request: Request) -> str | None:
     """It stands for its person as a key does, so it is never shown on a page."""
     return request.cookies.get(PERSON_COOKIE)
@@ -89,6 +140,11 @@ def sign_in_of(request: Request) -> str | None:
 def set_sign_in_of(request: Request, response: Response, sign_in: str | None) -> None:
     seconds = credentials.lifetime(sign_in or "")
     replies.set_cookie(request, response, PERSON_COOKIE, sign_in, path="/", seconds=seconds)
+
+
+def _is_a_sign_in(secret: str | None) -> bool:
+    kinds = (credentials.Kind.SIGN_IN, credentials.Kind.STAFF_SIGN_IN)
+    return (secret or "").strip().startswith(kinds)
 
 
 # Staff

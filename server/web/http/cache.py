@@ -13,7 +13,8 @@ from functools import cached_property
 from typing import Generic, TypeVar
 
 from server.challenges.challenge import Challenge
-from server.course.course import Broken, Course, no_challenge
+from server.course.course import Broken, Catalog, Course, no_challenge
+from server.views import personal
 from server.views.downloads import SharedZip
 
 MAX_AGE_SECONDS = 0.4
@@ -81,6 +82,7 @@ class Cache:
         self._threads = ThreadPoolExecutor(LOADING_THREADS, "catalog")
         self._challenges: dict[str, CachedChallenge] = {}
         self._broken: dict[str, str] = {}
+        self.has_a_roster = False  # Only then do pages offer a sign-in.
         self._loaded_at = -math.inf
         self._loading: asyncio.Task[dict[str, CachedChallenge]] | None = None
         self._changed_at = deque([-math.inf] * RUSH_CHANGES, maxlen=RUSH_CHANGES)
@@ -123,7 +125,7 @@ class Cache:
     async def _load(self) -> dict[str, CachedChallenge]:
         began = time.monotonic()
         # It has threads of its own, so that it never queues behind a zip or a large board.
-        catalog = await asyncio.wrap_future(self._threads.submit(self._course.catalog))
+        catalog = await asyncio.wrap_future(self._threads.submit(self._read))
         challenges = {
             found.slug: self._renewed(found, catalog.stamps[found.slug])
             for found in catalog.challenges
@@ -134,6 +136,10 @@ class Cache:
             self._challenges = challenges
             self._loaded_at = began
         return challenges
+
+    def _read(self) -> Catalog:
+        self.has_a_roster = personal.has_a_roster(self._course)
+        return self._course.catalog()
 
     def _renewed(self, challenge: Challenge, stamp: str) -> CachedChallenge:
         cached = self._challenges.get(challenge.slug)

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from scoring.refusal import Refusal
 from server.display import templating
-from server.web.http import context, replies
+from server.web.http import auth, context, replies
 from server.web.http.cache import Body
 
 
@@ -14,6 +14,7 @@ def body(
     request: Request, template: str, /, *, cache_control: str = "no-store", **values: Any
 ) -> Body:
     """By default a browser does not store it: it may show a key or a score, on a shared machine."""
+    values.setdefault("account", auth.account(request))
     html = templating.render(template, prefix=context.prefix(request), **values)
     return Body(html.encode(), "text/html", cache_control)
 

@@ -10,7 +10,7 @@ from scoring.refusal import Refusal
 from server.challenges.challenge import Challenge
 from server.display import board_view, exports
 from server.views import public
-from server.web.http import context, rendering, replies
+from server.web.http import auth, context, rendering, replies
 from server.web.http.cache import Body
 
 router = APIRouter(tags=["Everyone"])
@@ -40,7 +40,8 @@ async def leaderboard_page(request: Request, slug: str) -> Response:
     # Only browsers without scripts search here, and each search would add to the cache.
     if query:
         return replies.send(request, await run_in_threadpool(make))
-    key = ("page", round, projector, public.by_the_clock(cached.challenge, context.now(request)))
+    when = public.by_the_clock(cached.challenge, context.now(request))
+    key = ("page", round, projector, when, auth.account(request))
     return replies.send(request, await cached.boards.get(key, make))
 
 

@@ -29,7 +29,7 @@ async def challenge(request: Request, slug: str) -> Response:
     handout = await _handout(request, cached, site)
     make = partial(_render, request, cached.challenge, handout, auth.Visitor())
     when = public.by_the_clock(cached.challenge, context.now(request))
-    page = await cached.materials.get(("page", site, when), make)
+    page = await cached.materials.get(("page", site, when, auth.account(request)), make)
     return replies.send(request, page)
 
 
@@ -66,15 +66,19 @@ async def _page(
     handout = await _handout(request, cached, context.site(request))
     try:
         visitor = await run_in_threadpool(auth.visitor, request, slug, key)
+        account = await run_in_threadpool(auth.named, request)
     except OSError:
         if "receipt" not in outcome:
             raise
         # The upload is stored, so its key must reach the group even now.
         visitor = auth.Visitor(key)
+        account = auth.account(request)
     typed = {} if "receipt" in outcome else _typed(request)
-    body = _render(request, cached.challenge, handout, visitor, typed=typed, **outcome)
+    body = _render(
+        request, cached.challenge, handout, visitor, typed=typed, account=account, **outcome
+    )
     response = replies.send(request, body, status)
-    auth.remember_key(request, response, slug, visitor.key)
+    auth.remember(request, response, slug, visitor)
     return response
 
 

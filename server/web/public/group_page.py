@@ -10,7 +10,7 @@ from server.display import plots
 from server.publications import reports
 from server.uploads import corrections
 from server.views import own, public
-from server.web.http import auth, context, errors, rendering, replies
+from server.web.http import auth, context, errors, flash, rendering, replies
 
 router = APIRouter()
 Text = Annotated[str, Form()]
@@ -18,7 +18,7 @@ Text = Annotated[str, Form()]
 
 @router.get("/challenges/{slug}/group")
 def group(request: Request, slug: str) -> Response:
-    return _page(request, slug)
+    return page(request, slug)
 
 
 @router.post("/challenges/{slug}/key")
@@ -30,7 +30,7 @@ async def paste_a_key(request: Request, slug: str, key: Text = "") -> Response:
         )
     except Refusal as error:
         refusal = await errors.record(request, error)
-        return await run_in_threadpool(_page, request, slug, refusal)
+        return await run_in_threadpool(page, request, slug, refusal)
     response = replies.redirect(request, f"/challenges/{slug}/group")
     auth.remember_key(request, response, slug, key)
     return response
@@ -52,11 +52,11 @@ def choose_an_upload(
     try:
         corrections.choose(context.course(request), actor, slug, upload or ())
     except Refusal as refusal:
-        return _page(request, slug, refusal)
+        return page(request, slug, refusal)
     return replies.redirect(request, f"/challenges/{slug}/group")
 
 
-def _page(request: Request, slug: str, refusal: Refusal | None = None) -> Response:
+def page(request: Request, slug: str, refusal: Refusal | None = None) -> Response:
     course = context.course(request)
     about = public.about(course.current(slug), context.site(request), course.now())
     visitor = auth.visitor(request, slug, auth.remembered_key(request))
@@ -77,6 +77,10 @@ def _page(request: Request, slug: str, refusal: Refusal | None = None) -> Respon
         report=report,
         no_report=no_report,
         plots=plots,
+        account=auth.named(request),
+        flash=flash.read(request),
     )
-    auth.remember_key(request, response, slug, visitor.key)
+    auth.remember(request, response, slug, visitor)
+    if flash.read(request):
+        flash.leave(request, response, "", path=f"/challenges/{slug}/group")
     return response
