@@ -264,8 +264,7 @@ class Arrival:
         """Typing a name must not give a grade for known people's work, or for work that is done."""
         timing = _timing(self.challenge, self.incoming)
         is_late = terms_of(self.challenge, group).is_late(self.incoming.at, timing)
-        is_past_the_final = self.challenge.closed_at is not None
-        return not (is_late or is_past_the_final or memberships.people_in(self.connection, group))
+        return not (is_late or memberships.people_in(self.connection, group))
 
     def receipt(self, group: Group, upload: Upload, key: str | None, *, is_new: bool) -> Receipt:
         notes = self.read.notes

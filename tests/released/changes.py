@@ -20,6 +20,7 @@ EXTENDED = {"rounds": "lynx", "multiclass": "sloth"}
 CLOSED = {"multiclass", "canvas"}
 # An upload may have so many more bytes for each row.
 ROW_ROOM = 1000
+TYPED = "Zz Extra"
 
 # These replace the release's one flag, which told only of uploads that a final board lacked.
 OLD_FLAG = "What counts for these groups is not on the final board until you publish again."
@@ -62,7 +63,10 @@ def for_today(exchanges, stage=SHOWN):
             _more_room(answer if isinstance(answer, list) else [answer])
         if what == "preview":
             _preview(slug, request, answer)
+        if slug == "live":
+            _without_the_typed_member(exchange["answer"])
         if what == "groups" and answer:
+            _rejected_files_are_not_flagged(answer)
             outdated = OUTDATED.get((stage, slug), {})
             answer["flags"] = _flags(answer["flags"], outdated, LATEST_ROUND.get((stage, slug)))
         if what == "edit" and slug in CLOSED:
@@ -80,6 +84,27 @@ def _more_room(challenges):
     for about in challenges:
         if "max_bytes" in about:
             about["max_bytes"] += ROW_ROOM * about["expected_length"]
+
+
+def _without_the_typed_member(answer):
+    """A group that has known people gives no grade row to a name that it typed."""
+    if isinstance(answer, dict):
+        for value in answer.values():
+            _without_the_typed_member(value)
+    elif isinstance(answer, list):
+        answer[:] = [
+            one for one in answer if not (isinstance(one, dict) and one.get("name") == TYPED)
+        ]
+        for value in answer:
+            _without_the_typed_member(value)
+
+
+def _rejected_files_are_not_flagged(overview):
+    undecided = {upload["codename"] for upload in overview["held"] if not upload["excluded"]}
+    for flag in overview["flags"]:
+        if flag["message"].startswith("Uploads that came without a key"):
+            flag["codenames"] = [name for name in flag["codenames"] if name in undecided]
+    overview["flags"] = [flag for flag in overview["flags"] if flag["codenames"]]
 
 
 def _preview(slug, request, board):

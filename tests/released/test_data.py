@@ -5,7 +5,6 @@ These tests use only commands and HTTP, so that they hold however the code is ar
 meant to differ.
 """
 
-import copy
 import csv
 import io
 import time
@@ -145,7 +144,7 @@ def test_a_sign_in_lasts_but_is_not_in_a_backup(stored, shared):
 
 
 def test_a_changed_score_or_a_lost_key_is_noticed(stored, shared):
-    overview = copy.deepcopy(stored.exchange("/api/challenges/live/groups"))
+    [overview] = changes.for_today([stored.exchange("/api/challenges/live/groups")])
     group = next(group for group in overview["answer"]["json"]["groups"] if group["counted"])
     group["counted"]["score"] += 1e-15
     [difference] = replay.replay(shared, stored.keys, [overview])

@@ -15,9 +15,11 @@ from server.course import actors
 from server.course.actors import COMMAND as STAFF
 from server.course.course import Course
 from server.grading.sheet import grade_sheet
+from server.people import accounts
 from server.platforms import imports
 from server.publications import publishing, reports
 from server.settings import Settings
+from server.teams import course_roster
 from server.uploads.incoming import Incoming
 from server.uploads.receipts import Taken
 from server.uploads.submit import submit
@@ -109,6 +111,18 @@ class Term:
         except Refusal as refusal:
             return refusal
         return outcome.refusal() if isinstance(outcome, Taken) else outcome
+
+    def roster(self, *rows, header="name,email,team", **options):
+        """Send the course's roster. Each row is a line of CSV."""
+        return course_roster.send(
+            self.course, STAFF, "\n".join([header, *rows]).encode(), **options
+        )
+
+    def enrol(self, **teams):
+        """Enrol students by name, each in a team or in "", and return their new keys by name."""
+        self.roster(*(f"{name},{name}@example.edu,{team}" for name, team in teams.items()))
+        rows = accounts.issue_keys(self.course, STAFF)
+        return {row["name"]: row["key"] for row in rows if row["key"]}
 
     def import_file(self, file, name="export.zip"):
         """`file` is bytes, or the stream that an export was written to."""

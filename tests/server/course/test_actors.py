@@ -19,8 +19,32 @@ from server.store import tables
 from server.teams import challenge_roster
 from tests.harness import guess, labels
 
-# These go by the group's key or are open to all. Every other rule is for instructors.
-FOR_GROUPS = {"submit", "choose", "own_group", "report", "record"}
+# These go by the group's key or are open to all. Every other rule is for staff.
+FOR_GROUPS = {
+    "submit",
+    "choose",
+    "own_group",
+    "report",
+    "record",
+    "rename_own",
+    "new_own_key",
+    "invitations.invite",
+    "agree",
+    "decline",
+    "leave",
+}
+FOR_A_TA = {
+    *(
+        "overview",
+        "group_detail",
+        "group_counts",
+        "grade_sheet",
+        "uploaded_file",
+        "accounts.listing",
+    ),
+    *("reset_key", "link_for", "rename", "hide", "merge", "extend", "moves.move", "drop_from"),
+    *("exclude", "restore", "accept", "place"),
+}
 # These take no actor, because they give the same to everyone or only serve the site itself.
 FOR_ANYONE = {
     *("board", "board_to_export", "public_file", "shared_zip", "rest_of_zip", "advice"),
@@ -85,3 +109,15 @@ def test_the_audit_log_has_who_acted_and_the_time_on_the_courses_clock(term):
         first, *_, last = connection.execute(query)
     assert first == ("admin", None, "command", term.now - 100)
     assert last == ("person", found.id, "console", term.now)
+
+
+def test_a_ta_is_refused_by_every_rule_but_the_chores(term):
+    term.add()
+    ta = Actor(Kind.PERSON, Channel.CONSOLE, person_id="p", role=Role.TA)
+    guarded = [rule for rule in rules() if not is_in(rule, FOR_ANYONE | FOR_GROUPS | FOR_A_TA)]
+    assert len(guarded) > 30
+    for rule in guarded:
+        parameters = inspect.signature(rule).parameters.values()
+        required = {one.name: "lab" for one in parameters if one.default is one.empty}
+        with pytest.raises(Refusal, match="you are a TA"):
+            rule(**required | {"course": term.course, "actor": ta})

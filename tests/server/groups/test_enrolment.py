@@ -4,7 +4,6 @@ from sklearn.metrics import log_loss
 from server.groups import enrolment
 from server.teams import challenge_roster
 from tests.harness import guess, labels
-from tests.server.term import refused
 
 Y = labels()
 
@@ -12,7 +11,7 @@ Y = labels()
 def test_a_reset_key_replaces_the_old_one(term):
     term.add()
     old = term.upload("otter", guess(Y)).key
-    new = term.do(enrolment.reset_key, "otter")
+    new = term.do(enrolment.reset_key, "otter").key
     assert term.upload("otter", guess(Y, 2), old).code == "wrong_key"
     assert term.upload("otter", guess(Y, 2), new).new
 
@@ -44,9 +43,8 @@ def test_a_roster_gives_a_key_a_group_and_a_grade_a_member(term):
     assert grades["Aa"]["score"] == pytest.approx(log_loss(Y, guess(Y)), abs=1e-12)
 
 
-def test_a_roster_that_moves_someone_gives_no_team_anothers_key(term):
-    term.add(enrolment="invite")
-    term.do(challenge_roster.enrol, b"name,group\nAa,1\nBb,1\nCc,2\n")
-    refusal = refused(term.do, challenge_roster.enrol, b"name,group\nAa,1\nBb,2\nCc,2\n")
-    assert refusal.code == "bad_request"
-    assert "Bb; Cc" in refusal.message
+def test_resetting_a_key_points_to_the_files_that_came_without_it(term):
+    term.add()
+    term.upload("otter", guess(Y))
+    term.upload("otter", guess(Y, 2))
+    assert "has 1 held file" in term.do(enrolment.reset_key, "otter").advice

@@ -169,7 +169,7 @@ def test_nothing_is_scored_for_a_refused_held_or_repeated_file(term, calls):
     key = term.upload("otter", model(1)).key
     calls.clear()
     assert term.upload("otter", model(2), key).code == "daily_limit"
-    assert term.upload("otter", model(2), "lb" + "0" * 32).code == "wrong_key"
+    assert term.upload("heron", model(2), "lb" + "0" * 32).code == "wrong_key"
     assert not term.upload("otter", model(1), key).new
     assert term.upload("otter", model(0.5)).code == "codename_taken"
     assert [job for job in calls if job.y_true is not None] == []

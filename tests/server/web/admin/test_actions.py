@@ -164,8 +164,8 @@ def test_a_roster_answers_with_a_row_for_each_member(server, slug, post):
     rows = done(post("roster", {"file": b"name,group\nAa,1\nBb,1\nCc,2\n"}))["rows"]
     assert [(row["name"], row["group"]) for row in rows] == [("Aa", "1"), ("Bb", "1"), ("Cc", "2")]
     assert server.upload(slug, "otter", guess(Y), rows[0]["key"]).status_code == 201
-    moved = post("roster", {"file": b"name,group\nAa,1\nBb,2\nCc,2\n"})
-    assert problem(moved) == (422, "bad_request")
+    moved = done(post("roster", {"file": b"name,group\nAa,1\nBb,2\nCc,2\n"}))["rows"]
+    assert moved[0]["key"] != moved[1]["key"] == moved[2]["key"]
 
 
 def test_the_actions_on_groups_reach_each_one_named_and_are_logged(server, slug, post):
