@@ -86,6 +86,8 @@ def held(
         if accept and to:
             show(placing.place(course, COMMAND, slug, accept, to))
         elif accept:
+            if accept in {one.id for one in seen.held if one.excluded}:
+                corrections.restore(course, COMMAND, slug, accept)  # It was rejected.
             show(corrections.accept(course, COMMAND, slug, accept))
         elif reject:
             decide = placing.dismiss if is_unplaced else corrections.exclude

@@ -26,7 +26,7 @@ EXCLUDE: Transition = {
     Status.HELD: Status.REJECTED,
 }
 RESTORE: Transition = {Status.EXCLUDED: Status.ON_TIME, Status.REJECTED: Status.HELD}
-ACCEPT: Transition = {Status.HELD: Status.ON_TIME, Status.REJECTED: Status.ON_TIME}
+ACCEPT: Transition = {Status.HELD: Status.ON_TIME, Status.REJECTED: Status.EXCLUDED}
 
 
 def choose(course: Course, actor: Actor, slug: str, upload_ids: Sequence[str]) -> None:
@@ -73,7 +73,7 @@ def restore(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
 
 
 def accept(course: Course, actor: Actor, slug: str, upload_id: str) -> str:
-    """A held upload joins its group, with the time at which it came. So does a rejected one."""
+    """A held upload joins its group, with the time at which it came."""
     with course.chore(actor, slug) as change:
         done = _change_status(change, upload_id, ACCEPT, "Accepted")
     unscored.catch_up(course, slug)
