@@ -1,6 +1,7 @@
 from tests.harness import TOKEN, guess, labels, npy
 from tests.postgres import free_port
 from tests.server.databases import sqlite_only
+from tests.server.web.people import enrol
 
 Y = labels()
 
@@ -44,3 +45,12 @@ def test_submit_gets_its_key_again_after_a_lost_reply_and_a_neighbour_does_not(s
     (site.folder / "config/labboard/keys.json").unlink()  # It is written when the reply comes.
     assert "is claimed" in server.run(*command, expect=1).stderr
     assert "Key: lb" in site.run(*command).stdout
+
+
+def test_a_personal_key_is_remembered_for_the_whole_site(site):
+    keys = enrol(site.start())
+    first, second = (site.create(enrolment="roster") for _ in range(2))
+    (site.folder / "model.npy").write_bytes(npy(guess(Y)))
+    site.run("submit", "model.npy", "--to", f"{site.url}/challenges/{first}", "--key", keys["cy"])
+    site.run("submit", "model.npy", "--to", f"{site.url}/challenges/{second}")
+    assert len(site.get(second, "submissions", keys["cy"])["submissions"]) == 1

@@ -1,4 +1,4 @@
-"""Two sites differ only in their hidden labels. No outsider can tell which one they are using.
+"""Two sites differ only in their hidden labels. No student or TA can tell which one they use.
 
 The walk finds the routes in the application, so a new route is covered as it is added.
 """
@@ -16,6 +16,7 @@ import pytest
 from server.settings import Settings
 from server.web.app import build
 from tests.harness import ROWS, Site, bearer, guess, labels, npy, write_folder
+from tests.server.web.people import enrol, headers_of, sign_in
 from tests.server.web.routes import routes
 
 Y = labels()
@@ -29,7 +30,14 @@ FILES = {
 # For a route's path parameters. One that is not named here gets all of these values.
 NAMES = ["data.txt", "y_test.csv", "../y_test.csv", "%2E%2E%2Fy_test.csv", "baselines/Model.npy"]
 VALUES = {"slug": ["lab"], "filename": ["pred_otter.npy"], "kind": ["csv", "html"]}
-QUERIES = ["", "?round=1", "?q=otter&final=true&group=otter&dry_run=true"]
+STUDENT = "ada@example.edu"
+QUERIES = [
+    "",
+    "?round=1",
+    f"?q=otter&final=true&group=otter&dry_run=true&scores=true&person={STUDENT}",
+]
+# After one of these, the rest of a person's walk would be a stranger's.
+ENDS_A_WAY_IN = re.compile(r"/(logout|me/key)\b")
 # What the instructor has done by each stage.
 ROUND = ("publications", {"final": False})
 OVERDUE = ("edit", {"rounds": "2020-01-01T12:00Z", "deadline": "2020-02-01T12:00Z"})
@@ -44,7 +52,7 @@ STAGES = {
 }
 QUICK = [("sealed", "after a round")]  # `tests/server/views/test_own.py` has the rest in short.
 # What differs between any two runs: fresh ids and keys, and the time of day.
-CHANCE = re.compile(rb"lb[0-9a-f]{32}|\b[0-9a-f]{23}\b|\d\d:\d\d(:\d\d)?")
+CHANCE = re.compile(rb'base64,[^"]*|lb(go)?[0-9a-f]{32}|\b[0-9a-f]{23}\b|\d\d:\d\d(:\d\d)?')
 
 
 def solution(y):
@@ -57,14 +65,14 @@ def all_routes():
     return list(routes(build(Settings())))
 
 
-def body_for(method, number, upload_id):
+def body_for(method, number, chosen):
     """Each request that can carry a file gets another one."""
     if method not in ("POST", "PUT"):
         return {}
     file = npy(guess(Y, 1 + number % 5 / 2, seed=number))
     if method == "PUT":
         return {"content": file}
-    fields = {"upload": upload_id, "group": "otter"}
+    fields = {"upload": chosen, "group": "otter", "person": STUDENT}
     return {"files": {"file": ("pred_otter.npy", file)}, "data": fields}
 
 
@@ -77,8 +85,8 @@ def requests(ids):
             yield from ((route.method, path + query) for query in QUERIES)
 
 
-def walk(site, key, ids):
-    """Every reply to a stranger and to a group, with new uploads among the requests."""
+def walk(site, key, people, ids, chosen):
+    """Every reply to a stranger, a group, a student and a TA, with new uploads among them."""
     cookies = site.http.post(
         "/challenges/lab/submissions",
         files={"file": ("pred_otter.npy", npy(guess(Y, 0.8)))},
@@ -87,16 +95,19 @@ def walk(site, key, ids):
     cookie = "; ".join(f"{name}={value}" for name, value in cookies.items())
     assert key in cookie
     replies = {}
-    for who, headers in {"stranger": {}, "group": {**bearer(key), "cookie": cookie}}.items():
+    visitors = {"stranger": {}, "group": {**bearer(key), "cookie": cookie}, **people}
+    for who, headers in visitors.items():
         for number, (method, path) in enumerate(requests(ids)):
-            body = body_for(method, number, ids[0])
+            if who in people and ENDS_A_WAY_IN.search(path):
+                continue
+            body = body_for(method, number, chosen)
             site.http.cookies.clear()
             request = site.http.build_request(
                 method, path, headers={"host": "board", **headers}, **body
             )
             reply = site.http.send(request)
             assert reply.status_code < 500 and b"THE SOLUTION" not in reply.content, path
-            if "/admin" in path and "login" not in path and "logout" not in path:
+            if who != "TA" and "/admin" in path and not re.search("login|logout", path):
                 assert reply.status_code in (401, 403, 404), path
             content = CHANCE.sub(b"", reply.content)
             same_bytes = content == reply.content
@@ -112,8 +123,16 @@ def pair(tmp_path, other_labels, stage="open", files=None, **rules):
     first = Site(tmp_path / "first", throttle=0)
     first.run("add", write_folder(tmp_path / "a", "lab", files=files | solution(Y), **rules))
     with first.start():
+        keys = enrol(first)
+        people = {
+            who: headers_of(keys[name], sign_in(first, name))
+            for who, name in (("student", "ada"), ("TA", "tam"))
+        }
         receipt = first.upload("lab", "otter", guess(Y, 0.2), estimate=0.5).json()
         rival = first.upload("lab", "heron", guess(1 - Y, 0.5)).json()
+        first.act("lab", "people/move", person=STUDENT, into="otter")
+        bolder = first.upload("lab", "otter", guess(Y, 2), keys["ada"]).json()
+    chosen = [receipt["id"], bolder["id"]][: rules.get("choices", 1)]
     second = Site(shutil.copytree(first.folder, tmp_path / "second"), throttle=0)
     folder = write_folder(tmp_path / "b", "lab", files=files | solution(other_labels), **rules)
     second.run("add", folder, "--rescore")
@@ -125,13 +144,15 @@ def pair(tmp_path, other_labels, stage="open", files=None, **rules):
         with site.start():
             for action, fields in STAGES[stage]:
                 site.act("lab", action, **fields)
-            walks.append(walk(site, receipt["key"], [receipt["id"], rival["id"]]))
+            walks.append(walk(site, receipt["key"], people, [receipt["id"], rival["id"]], chosen))
     assert scores[0] != scores[1]
     return walks
 
 
 def differing(walks):
-    assert len(walks[0]) > 500
+    assert len(walks[0]) > 1000
+    for request in [("student", "GET", "/me"), ("TA", "GET", "/api/challenges/lab/groups")]:
+        assert walks[0][request][0] == 200
     return [request for request in walks[0] if walks[0][request] != walks[1][request]]
 
 
@@ -153,6 +174,13 @@ def test_no_reply_depends_on_sealed_labels(tmp_path):
 )
 def test_no_reply_before_the_final_depends_on_private_labels(tmp_path, feedback, stage):
     assert differing(pair(tmp_path, np.where(PUBLIC, Y, 1 - Y), stage, feedback=feedback)) == []
+
+
+@pytest.mark.slow
+def test_no_reply_says_which_of_two_choices_the_private_labels_favour(tmp_path):
+    walks = pair(tmp_path, np.where(PUBLIC, Y, 1 - Y), "after a round", feedback="live", choices=2)
+    assert walks[0]["student", "POST", "/api/challenges/lab/choice"][0] == 200
+    assert differing(walks) == []
 
 
 # It fails on most files, but only if the private labels are not those of the first site.
@@ -187,6 +215,8 @@ def test_the_walk_does_notice_private_labels_after_the_final(tmp_path):
     changed = differing(pair(tmp_path, np.where(PUBLIC, Y, 1 - Y), "after the final"))
     assert ("stranger", "GET", "/api/challenges/lab/leaderboard") in changed
     assert ("group", "GET", "/api/challenges/lab/report") in changed
+    assert ("student", "GET", "/me") in changed
+    assert ("TA", "GET", "/api/challenges/lab/grades.csv") in changed
 
 
 @pytest.mark.slow
