@@ -61,8 +61,9 @@ def link_for(course: Course, actor: Actor, name: str) -> str:
 
 
 def reset_key(connection: Connection, actor: Actor, who: Person, now: float) -> str:
-    """Someone else may have had it, so their links and sign-ins end too."""
+    """Someone else may have had it, so their links, sign-ins and campus account go too."""
     credentials.end_all(connection, who)
+    person.set_subject(connection, who, None)
     audit.log(connection, actor, f"Reset the key of {who.label}.", at=now, about=[who.id])
     return credentials.new_key(connection, who)
 
@@ -96,9 +97,17 @@ def wrong_personal_key() -> Refusal:
 
 
 def new_own_key(course: Course, actor: Actor) -> str:
-    """It takes the place of their old one."""
+    """It takes the place of their old one, and signs out other browsers that were given that."""
     with course.write() as connection:
-        return credentials.new_key(connection, whoever_asks(connection, actor, course.now()))
+        who = whoever_asks(connection, actor, course.now())
+        credentials.end_sign_ins_by_key(connection, who, but=actor.key or "")
+        return credentials.new_key(connection, who)
+
+
+def forget_old_email(connection: Connection, who: Person) -> None:
+    """After a correction. The old address may be someone else's, who got a link or signed in."""
+    credentials.end_links(connection, who)
+    person.set_subject(connection, who, None)
 
 
 def add_staff(course: Course, actor: Actor, email: str, role: Role, name: str = "") -> str:

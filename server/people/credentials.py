@@ -44,6 +44,10 @@ def is_personal(secret: str) -> bool:
     return secret.strip().startswith(_STANDING_FOR_A_PERSON)
 
 
+def is_key(secret: str) -> bool:
+    return secret.strip().startswith(Kind.KEY)
+
+
 def owner(connection: Connection, secret: str, now: float) -> Person | None:
     """The enrolled person whose key or sign-in this is."""
     return _owner(connection, secret, now) if is_personal(secret) else None
@@ -69,14 +73,14 @@ def link_to(site: str, code: str) -> str:
     return f"{site}/login?code={code}"
 
 
-def sign_in(connection: Connection, who: Person, now: float) -> str:
+def sign_in(connection: Connection, who: Person, now: float, *, by_key: bool = False) -> str:
     """The value for a browser's cookie."""
     kind = Kind.STAFF_SIGN_IN if who.is_staff else Kind.SIGN_IN
     own = select(credentials.c.digest).filter_by(person_id=who.id, kind=kind.value)
     oldest = own.order_by(credentials.c.expires.desc()).offset(MAX_SIGN_INS - 1)
     outdated = or_(credentials.c.expires < now, credentials.c.digest.in_(oldest))
     connection.execute(delete(credentials).filter_by(person_id=who.id).where(outdated))
-    return _issue(connection, who, kind, expires=now + lifetime(kind))
+    return _issue(connection, who, kind, expires=now + lifetime(kind), by_key=by_key)
 
 
 def lifetime(secret: str) -> int:
@@ -87,6 +91,26 @@ def lifetime(secret: str) -> int:
 
 def end(connection: Connection, secret: str) -> None:
     connection.execute(delete(credentials).filter_by(digest=secret_digest(secret)))
+
+
+def end_sign_in(connection: Connection, secret: str) -> None:
+    """A key that was put in a browser's cookie outlives signing out."""
+    if secret.strip().startswith((Kind.SIGN_IN, Kind.STAFF_SIGN_IN)):
+        end(connection, secret)
+
+
+def end_sign_ins_by_key(connection: Connection, who: Person, *, but: str) -> None:
+    others = delete(credentials).where(credentials.c.digest != secret_digest(but))
+    connection.execute(others.filter_by(person_id=who.id, by_key=True))
+
+
+def end_links(connection: Connection, who: Person) -> None:
+    connection.execute(delete(credentials).filter_by(person_id=who.id, kind=Kind.LINK.value))
+
+
+def forget_expired(connection: Connection, who: Person, before: float) -> None:
+    own = delete(credentials).filter_by(person_id=who.id)
+    connection.execute(own.where(credentials.c.expires < before))
 
 
 def end_all(connection: Connection, who: Person) -> None:
@@ -107,8 +131,10 @@ def _owner(connection: Connection, secret: str, now: float) -> Person | None:
 _INSERT = insert(credentials)
 
 
-def _issue(connection: Connection, who: Person, kind: Kind, *, expires: float | None) -> str:
+def _issue(
+    connection: Connection, who: Person, kind: Kind, *, expires: float | None, by_key: bool = False
+) -> str:
     secret = f"{kind}{secrets.token_hex(16)}"
     row = {"digest": secret_digest(secret), "person_id": who.id, "kind": kind.value}
-    connection.execute(_INSERT, row | {"expires": expires})
+    connection.execute(_INSERT, row | {"expires": expires, "by_key": by_key})
     return secret

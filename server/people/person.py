@@ -153,6 +153,14 @@ def store(connection: Connection, changed: Person) -> None:
         connection.execute(seats.values(vars(changed.member)))
 
 
+def set_subject(connection: Connection, who: Person, subject: Identity | None) -> None:
+    """Tie them to an account of the campus's single sign-on, or with None to none."""
+    kind = IdentityKind.SUBJECT.value
+    connection.execute(delete(identities).filter_by(person_id=who.id, kind=kind))
+    if subject:
+        connection.execute(_ADD_IDENTITY, _handle_row(who, subject))
+
+
 def find_or_add(connection: Connection, member: Member, id_kind: IdentityKind | None) -> Person:
     """The person whom an export names, with no roster to go by. `id_kind` is what `sid` is."""
     owners = {identity: find(connection, identity) for identity in _identities(member, id_kind)}

@@ -100,6 +100,17 @@ credentials = Table(
     _owner("person_id", "people.id", nullable=False, index=True),
     Column("kind", Text, nullable=False),
     Column("expires", Double),
+    Column("by_key", Boolean, nullable=False, server_default=false()),  # A key was pasted for it.
+)
+
+# The last hour's mails. A link is unused while `credentials` has its digest.
+mailed_links = Table(
+    "mailed_links",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    _owner("person_id", "people.id", nullable=False, index=True),
+    Column("at", Double, nullable=False),
+    Column("quiet_until", Double, nullable=False),
 )
 
 challenges = Table(

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, delete, select, update
 
+from scoring.wording import fold
 from server.course.actors import Role
-from server.people import person
+from server.people import accounts, person
 from server.people.person import Person, Status
 from server.people.register import Register, name_key
 from server.people.rosters import Roster, Row, Skipped
@@ -51,6 +52,8 @@ def match_and_store(
         register.put(after)
         if before and (after != before or found[1:]):
             person.store(connection, after)
+        if before and before.email and fold(before.email) != fold(after.email):
+            accounts.forget_old_email(connection, after)
         matches[after.id] = Match(row, before, after)
     person.add(connection, [match.after for match in matches.values() if match.before is None])
     return list(matches.values()), skipped

@@ -26,6 +26,8 @@ FOR_ANYONE = {
     *("board", "board_to_export", "public_file", "shared_zip", "rest_of_zip", "advice"),
     *("by_token", "by_cookie", "sign_in", "sign_out", "address", "has_history"),
     *("publish_due", "keep_old_values", "unscored.catch_up"),
+    *("signed_in", "owner_of_link", "by_link", "by_key", "download_access.allows"),
+    *("mailed_links.recipient", "mailed_links.issue", "mailed_links.allow_a_retry"),
 }
 
 
