@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from tests import campus
 from tests import postgres as cluster
 from tests.harness import Site
 
@@ -79,6 +80,26 @@ def server(tmp_path_factory, new_database):
     with Site(tmp_path_factory.mktemp("server"), new_database(), throttle=0) as shared:
         yield shared.start()
         assert "Traceback" not in shared.log
+
+
+@pytest.fixture
+def mailbox():
+    with closing(campus.Mailbox()) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def new_provider(need):
+    """Call it for an OpenID provider."""
+    need(shutil.which("node") and shutil.which("npm"), "Node.js with npm")
+    campus.install_provider()
+    return campus.Provider
+
+
+@pytest.fixture
+def provider(new_provider):
+    with closing(new_provider()) as running:
+        yield running
 
 
 @pytest.fixture(scope="module")

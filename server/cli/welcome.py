@@ -3,6 +3,7 @@
 import ipaddress
 import socket
 
+from scoring.refusal import Refusal
 from server.cli.terminal import command, show
 from server.course.actors import COMMAND
 from server.course.course import Course
@@ -18,6 +19,7 @@ def announce(course: Course, listener: socket.socket, to_widen: str = "") -> str
     bound = ipaddress.ip_address(host)
     here = "localhost" if bound.is_unspecified else f"[{host}]" if bound.version == 6 else host
     site = course.settings.base_url or f"http://{here}:{port}"
+    _check_the_way_back(course, site, is_for_others=bound.is_unspecified)
     access.remember_address(course, COMMAND, site)
     if not bound.is_loopback:
         name = socket.gethostname() if bound.is_unspecified else here
@@ -46,6 +48,18 @@ def first_steps(course: Course, site: str) -> None:
         show("\nUpload to the sealed lab, then publish its board, which ends it:")
         _upload_lines(site, "cv-lab")
         show(f"  {command()} publish cv-lab\n")
+
+
+def _check_the_way_back(course: Course, site: str, *, is_for_others: bool) -> None:
+    """Mailed links and the campus's sign-in lead to this address, and never to a request's Host."""
+    settings = course.settings
+    if settings.base_url or not (settings.smtp_url or settings.oidc_issuer):
+        return
+    leads = f"Mailed links and the campus sign-in lead to {site}"
+    advice = "Set LABBOARD_BASE_URL to the address that students use."
+    if is_for_others or settings.trusted_proxies:
+        raise Refusal("bad_request", f"{leads}, which students cannot open. {advice}")
+    show(f"{leads}. If that is wrong: {advice}")
 
 
 def _upload_lines(site: str, slug: str) -> None:

@@ -1,4 +1,4 @@
-"""What anyone may see: a challenge's rules, and its boards. None of it depends on who asks."""
+"""What anyone may see: a challenge's rules, and its boards."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -57,6 +57,8 @@ class About(BaseModel):
     state: BoardState
     publications: list[Published]
     downloads: list[Download]
+    downloads_for: Literal["public", "enrolled"]
+    downloads_withheld: bool  # They are not listed, because no enrolled person's key came.
     url: str
     metric_title: str
     metric_args: dict[str, Any]
@@ -87,8 +89,9 @@ def by_the_clock(challenge: Challenge, now: float) -> tuple[Phase, float | None]
     return phase(challenge, now), challenge.next_round_end(now)
 
 
-def about(challenge: Challenge, site: str, now: float) -> About:
+def about(challenge: Challenge, site: str, now: float, *, is_enrolled: bool = False) -> About:
     rules = challenge.rules
+    withheld = rules.downloads != "public" and not is_enrolled
     task = challenge.task
     next_round = challenge.next_round_end(now)
     return About(
@@ -127,7 +130,9 @@ def about(challenge: Challenge, site: str, now: float) -> About:
             )
             for publication in boards.on_show(challenge)
         ],
-        downloads=[] if challenge.upcoming(now) else downloads.listing(challenge, site),
+        downloads=[] if withheld or challenge.upcoming(now) else downloads.listing(challenge, site),
+        downloads_for=rules.downloads,
+        downloads_withheld=withheld,
         url=f"{site}/challenges/{challenge.slug}",
         metric_title=task.metric.title,
         metric_args=rules.metric_args or {},

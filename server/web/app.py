@@ -3,13 +3,13 @@
 import asyncio
 import gc
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from concurrent import futures
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from starlette.types import ASGIApp
 
 from server.course.course import Course
@@ -25,7 +25,7 @@ from server.web.http.monitoring import RequestLog
 from server.web.http.origin import OriginCheck
 from server.web.http.paths import NormalPaths
 from server.web.http.security_headers import SecurityHeaders
-from server.web.public import api, assets, boards, challenge_page, group_page, pages, uploads
+from server.web.public import api, assets, boards, challenge_page, group_page, login, pages, uploads
 
 DEADLINE_CHECK_SECONDS = 2
 CATALOG_CHECK_SECONDS = 1
@@ -89,6 +89,8 @@ def build(settings: Settings) -> FastAPI:
     app.include_router(api.router)
     for router in (group_page.router, pages.router, assets.router, sign_in.router, console.router):
         app.include_router(router, include_in_schema=False)
+    for router in _ways_in(settings):
+        app.include_router(router, include_in_schema=False)
     for router in (actions.router, records.files):
         app.include_router(router, prefix="/api")
         app.include_router(router, prefix="/admin", include_in_schema=False)
@@ -96,6 +98,19 @@ def build(settings: Settings) -> FastAPI:
     app.include_router(records.metrics)
     assets.mount(app)
     return app
+
+
+def _ways_in(settings: Settings) -> Iterator[APIRouter]:
+    """Mail and single sign-on are imported only where they are set up."""
+    yield login.router
+    if settings.smtp_url:
+        from server.web.mail import routes as mail
+
+        yield mail.router(settings)
+    if settings.oidc_issuer:
+        from server.web.oidc import routes as oidc
+
+        yield oidc.router(settings)
 
 
 def _catch_up(loop: asyncio.AbstractEventLoop) -> bool:

@@ -1,4 +1,4 @@
-"""The instructor's way into the console, and out of it."""
+"""The staff's way into the console, and out of it."""
 
 from typing import Annotated
 
@@ -18,7 +18,7 @@ async def by_link(request: Request, code: str = "") -> Response:
     if await auth.is_signed_in(request):
         return replies.redirect(request, "/admin")
     if not code:
-        return rendering.page(request, "console/sign_in.html", back="", refusal=None)
+        return rendering.console_sign_in(request, 200, back="")
     return await _sign_in(request, code, back="")
 
 
@@ -41,5 +41,5 @@ async def _sign_in(request: Request, code: str, back: str) -> Response:
     except Refusal as error:
         refusal = await errors.record(request, error)
         status = errors.STATUS[refusal.code]
-        return rendering.page(request, "console/sign_in.html", status, back=back, refusal=refusal)
+        return rendering.console_sign_in(request, status, back, refusal)
     return response

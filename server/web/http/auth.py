@@ -1,6 +1,6 @@
 """Who is asking. Only this module reads or sets a bearer, a group's cookie or a sign-in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
@@ -10,7 +10,8 @@ from fastapi.security import HTTPBearer
 from scoring.refusal import Refusal
 from server.course import actors
 from server.course.actors import Actor, Channel, Kind, Role
-from server.people import access, credentials
+from server.people import access, credentials, signing_in
+from server.people.signing_in import SignIn
 from server.views import own
 from server.web.http import context, replies
 
@@ -91,6 +92,31 @@ def set_sign_in_of(request: Request, response: Response, sign_in: str | None) ->
     replies.set_cookie(request, response, PERSON_COOKIE, sign_in, path="/", seconds=seconds)
 
 
+def has_a_students_sign_in(request: Request) -> bool:
+    """This goes by the cookie alone, which may have expired."""
+    return (sign_in_of(request) or "").startswith(credentials.Kind.SIGN_IN)
+
+
+def browser(request: Request) -> Actor:
+    """A visitor whose key is this browser's sign-in."""
+    return actor(request, sign_in_of(request))
+
+
+def keep_sign_in(request: Request, response: Response, made: SignIn) -> None:
+    set_sign_in_of(request, response, made.secret)
+    if made.person.is_staff:
+        _set_sign_in(request, response, None)  # The console would go on taking them for the admin.
+
+
+async def secrets_shown(request: Request) -> list[str]:
+    """The bearer or, with none, the cookies that could stand for the visitor."""
+    if bearer := await group_key(request):
+        return [bearer]
+    if context.is_api(request):
+        return []
+    return list(filter(None, (sign_in_of(request), request.cookies.get(KEY_COOKIE))))
+
+
 # Staff
 
 
@@ -120,13 +146,21 @@ async def is_signed_in(request: Request) -> bool:
 
 
 async def sign_in(request: Request, response: Response, code: str) -> None:
-    """Trade a link's code or the admin token for a cookie."""
+    """Trade a link's code, the admin token or a staff member's key for a cookie."""
     course = context.course(request)
+    if credentials.is_key(code):
+        visitor = replace(browser(request), channel=Channel.CONSOLE)
+        made = await run_in_threadpool(signing_in.by_key, course, visitor, code, staff_only=True)
+        keep_sign_in(request, response, made)
+        return
     cookie = await run_in_threadpool(access.sign_in, course, _at_the_console(request), code)
     _set_sign_in(request, response, cookie)
 
 
 def sign_out(request: Request, response: Response) -> None:
+    """Of both kinds of sign-in, so that a shared computer is left with neither."""
+    signing_in.sign_out(context.course(request), browser(request))
+    set_sign_in_of(request, response, None)
     cookie = request.cookies.get(SIGN_IN_COOKIE)
     if cookie:
         access.sign_out(context.course(request), cookie)

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from scoring.refusal import Refusal
 from server.display import templating
-from server.web.http import context, replies
+from server.web.http import auth, context, replies
 from server.web.http.cache import Body
 
 
@@ -25,10 +25,16 @@ def page(request: Request, template: str, status: int = 200, /, **values: Any) -
 def error_page(request: Request, status: int, refusal: Refusal) -> Response:
     """Needs no database, which may be what failed."""
     if refusal.code == "sign_in_required":
-        back = _asked_page(request)
-        return page(request, "console/sign_in.html", status, back=back, refusal=None)
+        return console_sign_in(request, status, _asked_page(request))
     back = _page_of_the_form(request)
     return page(request, "error.html", status, status=status, refusal=refusal, back=back)
+
+
+def console_sign_in(
+    request: Request, status: int, back: str, refusal: Refusal | None = None
+) -> Response:
+    values = {"back": back, "refusal": refusal, "is_student": auth.has_a_students_sign_in(request)}
+    return page(request, "console/sign_in.html", status, **values)
 
 
 def _asked_page(request: Request) -> str:

@@ -11,6 +11,7 @@ from server.views import downloads, own, public
 from server.web.http import auth, context, replies
 from server.web.http.auth import GroupKey
 from server.web.http.cache import Body
+from server.web.public import download_gate
 
 router = APIRouter()
 PUBLIC: list[Any] = ["Everyone"]
@@ -35,21 +36,26 @@ async def challenges(request: Request) -> list[public.About]:
 async def challenge(request: Request, slug: str) -> public.About:
     """Its rules, the expected length and the downloads."""
     cached = await context.cache(request).get(slug)
-    return public.about(cached.challenge, context.site(request), context.now(request))
+    is_enrolled = await download_gate.lets_in(request, cached.challenge)
+    site = context.site(request)
+    return public.about(cached.challenge, site, context.now(request), is_enrolled=is_enrolled)
 
 
 @router.get(
     "/challenges/{slug}/files/{name:path}", tags=PUBLIC, response_class=Response, responses=_FILE
 )
 async def download(request: Request, slug: str, name: str) -> Response:
-    """One download. Range and ETag are honoured."""
+    """One download. Range and ETag are honoured. Downloads for the enrolled need a key."""
     cached = await context.cache(request).get(slug)
+    await download_gate.require(request, cached.challenge)
     path = downloads.public_path(cached.challenge, name, context.now(request))
     site = context.site(request) if path in cached.challenge.texts else ""
 
     def make() -> Body:
         content = downloads.public_file(context.course(request), cached.challenge, name, site)
-        return Body(content, replies.media_type(name))
+        return Body(
+            content, replies.media_type(name), download_gate.cache_control(cached.challenge)
+        )
 
     return replies.download(request, await cached.materials.get((path, site), make), name)
 
@@ -58,6 +64,7 @@ async def download(request: Request, slug: str, name: str) -> Response:
 async def download_all(request: Request, slug: str) -> Response:
     """All downloads as one zip."""
     cached = await context.cache(request).get(slug)
+    await download_gate.require(request, cached.challenge)
     course = context.course(request)
     site = context.site(request)
     shared = await cached.archive.get(
@@ -66,9 +73,8 @@ async def download_all(request: Request, slug: str) -> Response:
 
     def make() -> Body:
         # This part lists each member's checksum, so its ETag stands for the whole zip.
-        return Body(
-            downloads.rest_of_zip(course, cached.challenge, shared, site), "application/zip"
-        )
+        content = downloads.rest_of_zip(course, cached.challenge, shared, site)
+        return Body(content, "application/zip", download_gate.cache_control(cached.challenge))
 
     rest = await cached.materials.get(("zip", site), make)
     return replies.download(request, rest, f"{slug}.zip", start=shared.members)

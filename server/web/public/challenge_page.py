@@ -12,7 +12,7 @@ from server.uploads.receipts import DryRun
 from server.views import downloads, public
 from server.web.http import auth, context, errors, rendering, replies
 from server.web.http.cache import Body, CachedChallenge
-from server.web.public import uploads
+from server.web.public import download_gate, uploads
 
 router = APIRouter()
 TYPED_FIELDS = ("codename", "estimate", "members", "note", "join_code")
@@ -21,10 +21,10 @@ TYPED_FIELDS = ("codename", "estimate", "members", "note", "join_code")
 @router.get("/challenges/{slug}")
 async def challenge(request: Request, slug: str) -> Response:
     key = auth.remembered_key(request)
-    if key:
+    cached = await context.cache(request).get(slug)
+    if key or download_gate.is_needed(cached.challenge):
         return await _page(request, slug, key)
     # Everyone without a key gets the same page.
-    cached = await context.cache(request).get(slug)
     site = context.site(request)
     handout = await _handout(request, cached, site)
     make = partial(_render, request, cached.challenge, handout, auth.Visitor())
@@ -66,29 +66,37 @@ async def _page(
     handout = await _handout(request, cached, context.site(request))
     try:
         visitor = await run_in_threadpool(auth.visitor, request, slug, key)
+        is_enrolled = await download_gate.lets_in(request, cached.challenge, key)
     except OSError:
         if "receipt" not in outcome:
             raise
         # The upload is stored, so its key must reach the group even now.
         visitor = auth.Visitor(key)
+        is_enrolled = False
     typed = {} if "receipt" in outcome else _typed(request)
-    body = _render(request, cached.challenge, handout, visitor, typed=typed, **outcome)
+    body = _render(request, cached.challenge, handout, visitor, is_enrolled, typed=typed, **outcome)
     response = replies.send(request, body, status)
     auth.remember_key(request, response, slug, visitor.key)
     return response
 
 
 def _render(
-    request: Request, challenge: Challenge, handout: Body, visitor: auth.Visitor, **outcome: Any
+    request: Request,
+    challenge: Challenge,
+    handout: Body,
+    visitor: auth.Visitor,
+    is_enrolled: bool = False,
+    **outcome: Any,
 ) -> Body:
     site = context.site(request)
     nothing_sent: dict[str, Any] = {"receipt": None, "dry_run": None, "refusal": None, "typed": {}}
+    about = public.about(challenge, site, context.now(request), is_enrolled=is_enrolled)
     return rendering.body(
         request,
         "challenge/page.html",
-        about=public.about(challenge, site, context.now(request)),
+        about=about,
         site=site,
-        handout=handout.content.decode(),
+        handout="" if about.downloads_withheld else handout.content.decode(),
         visitor=visitor,
         **(nothing_sent | outcome),
     )

@@ -63,6 +63,7 @@ def test_the_start_imports_nothing_that_only_some_requests_need():
     code = "import sys, server.web.app as a; a.create(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"jinja2", "markdown_it", "sklearn", "rich"} & set(loaded)
+    assert not {"authlib", "httpx2", "smtplib", "server.web.mail", "server.web.oidc"} & set(loaded)
 
 
 @sqlite_only
