@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scoring.read.cells import is_number
 from scoring.weights import Floats
 
 MAX_OTHER = 1_000_000  # An unknown class that is a number may be at most this far from 0.
@@ -27,7 +28,7 @@ def index_of_other(numbers: Floats, known: int) -> Floats:
 
 
 def spelled(indices: Floats, classes: Sequence[str]) -> NDArray[Any]:
-    """The classes as the labels' file has them: integers if all of them are, or else strings."""
+    """The classes as the labels' file has them: numbers if all of them are, or else strings."""
     whole = indices.astype(np.int64)
     if not classes:
         return whole
@@ -36,5 +37,7 @@ def spelled(indices: Floats, classes: Sequence[str]) -> NDArray[Any]:
         known = np.array([int(name) for name in classes]).take(whole, mode="clip")
         others = np.where(beyond % 2, -(beyond + 1) // 2, beyond // 2)
         return np.where(beyond < 0, known, others)
+    if all(map(is_number, classes)):
+        return np.array([*map(float, classes), np.nan]).take(whole, mode="clip")
     unknown = [f"(unknown class {n})" for n in range(1, int(beyond.max()) + 2)]
     return np.array([*classes, *unknown]).take(whole)

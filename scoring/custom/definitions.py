@@ -121,7 +121,7 @@ def _of_the_script(definition: Definition) -> Metric:
     arguments = json.dumps(definition.arguments, sort_keys=True)
     return Metric(
         name=definition.name,
-        title=_in_words(function) or "the course's own metric",
+        title=_in_words(function) or "custom score",
         takes=definition.takes,
         formula=Function(function or "score", script, arguments, definition.limits),
         higher_is_better=_direction(definition),

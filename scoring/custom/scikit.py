@@ -11,7 +11,7 @@ import numpy as np
 
 from scoring import classes
 from scoring.metrics import Metric, Takes, Values
-from scoring.read.cells import canonical
+from scoring.read.cells import canonical, is_number
 from scoring.refusal import Refusal
 from scoring.task import Task
 
@@ -70,13 +70,9 @@ def arguments(
     """The labels, the predictions and the keywords of one call."""
     if not task.classes:
         return y, p, dict(given)
-    # Indices keep the challenge's order of classes, where scikit-learn would sort their names.
-    as_numbers = (
-        metric.takes == "classes"
-        and classes.are_whole_numbers(task.classes)
-        and not (metric.of_clusters or task.has_several_targets)
-    )
-    names = [int(one) for one in task.classes] if as_numbers else list(range(len(task.classes)))
+    as_numbers = metric.takes == "classes" and _wants_numbers(name, metric, task)
+    indices = np.arange(len(task.classes), dtype=np.float64)
+    names = (classes.spelled(indices, task.classes) if as_numbers else indices.astype(int)).tolist()
     keywords = dict(given)
     accepted = describe(name).defaults
     if "pos_label" in accepted and len(names) == 2:
@@ -91,6 +87,21 @@ def arguments(
     if as_numbers:
         return classes.spelled(y, task.classes), classes.spelled(p, task.classes), keywords
     return y.astype(np.intp), p.astype(np.intp) if metric.takes == "classes" else p, keywords
+
+
+def _wants_numbers(name: str, metric: Metric, task: Task) -> bool:
+    """Otherwise it gets indices, which keep the challenge's order where it would sort names."""
+    if not all(map(is_number, task.classes)):
+        return False
+    if describe(name).takes == "values":
+        return True  # It measures how far apart two classes are.
+    if (
+        metric.of_clusters
+        or task.has_several_targets
+        or not classes.are_whole_numbers(task.classes)
+    ):
+        return False
+    return list(task.classes) == sorted(task.classes, key=int)
 
 
 def _index(name: object, task: Task) -> int:

@@ -226,6 +226,10 @@ def _try_updating(
         if corrected and uploads and not new.labels.are_pending:
             verb = "Scored" if old.labels.are_pending else "Rescored"
             done.append(f"{verb} {counted(uploads, 'upload')}.")
+        if uploads and old.labels.are_pending and new.task.ids:
+            done.append(
+                "Files without ids went by the labels' order, which must be the test file's."
+            )
         if corrected and old.publications:
             done.append("Publications stay as they were: publish again, a round with --round N.")
         if reopens:

@@ -8,7 +8,7 @@ import numpy as np
 from scoring.parts import Mask, one_number_a_row
 from scoring.read.doubts import refuse_doubtful
 from scoring.refusal import Refusal
-from scoring.task import Labels
+from scoring.task import Labels, Task
 from scoring.weights import Indices
 from scoring.wording import listed
 from server.challenges import lifecycle, times
@@ -139,6 +139,12 @@ def _check_uploads_fit(old: Challenge, new: Challenge, *, rescore: bool) -> None
         problem = "it must keep its labels. `labboard init DIR --from SLUG` writes them out"
     elif now.rows != was.rows:
         problem = f"the labels must keep their {was.rows:,} rows, but these have {now.rows:,}"
+    elif old.labels.are_pending and _leaves_classes_open(was, now, rescore=rescore):
+        problem = (
+            f"the classes must be as groups were told, {listed(was.classes, 12)}, and these are"
+            f" {listed(now.classes, 12)}. List them in `classes` in the order that groups meant,"
+            " the positive one last, and confirm with --rescore"
+        )
     elif was.ids and now.ids and was.ids != now.ids:
         problem = "the labels must keep their ids and order: files without ids go by position"
     elif old.rounds and old.rules.shows_all_rows and not new.rules.shows_all_rows:
@@ -151,6 +157,12 @@ def _check_uploads_fit(old: Challenge, new: Challenge, *, rescore: bool) -> None
     else:
         return
     raise Refusal("bad_request", f"{old.slug} has uploads, so {problem}.")
+
+
+def _leaves_classes_open(was: Task, now: Task, *, rescore: bool) -> bool:
+    """Probabilities that came before the labels are for the classes that were announced."""
+    has_changed = was.metric.takes == "probabilities" and now.classes != was.classes
+    return has_changed and not (now.classes_are_listed and rescore)
 
 
 def _split(old: Challenge, new: Challenge, folder: Folder, *, uploads: int) -> Mask | None:

@@ -15,7 +15,7 @@ from server.course.course import Course
 from server.groups import keys
 from server.groups.groups import Group
 from server.publications import boards, snapshots
-from server.uploads import records, scores
+from server.uploads import records, scores, unscored
 from server.uploads.recounting import is_over
 
 
@@ -56,6 +56,8 @@ def report(course: Course, actor: Actor, slug: str) -> Report:
         own = records.of_group(group)
         uploads = records.where(connection, challenge, own)
         rows = snapshots.by_present_group(connection, challenge, final, own)[group.id]
+        if not rows and group.counted_id in unscored.find(connection, challenge, own):
+            raise Refusal("not_found", "The metric gave your upload no score. Ask your instructor.")
         if not rows:
             raise Refusal(
                 "not_found", "No upload of yours is in the final publication, so it has no report."

@@ -117,11 +117,12 @@ def ranked(
     for upload in records.where(connection, challenge, *own):
         if is_on_time(challenge, round, upload, extended[upload.group_id]):
             on_time[upload.group_id].append(upload)
-    found = [
-        Ranked(group, _leader(connection, challenge, group, on_time[group.id]))
-        for group in shown.values()
-        if on_time[group.id]
-    ]
+    found = []
+    for group in shown.values():
+        if on_time[group.id] and (
+            leader := _leader(connection, challenge, group, on_time[group.id])
+        ):
+            found.append(Ranked(group, leader))
     return sorted(found, key=lambda one: one.upload.order)
 
 
@@ -149,15 +150,18 @@ def is_on_time(
 
 def _leader(
     connection: Connection, challenge: Challenge, group: Group, on_time: list[Upload]
-) -> Upload:
-    """A round goes by the public rows, so a group's choice plays no part in it."""
+) -> Upload | None:
+    """A round goes by the public rows, so a group's choice plays no part in it.
+
+    In live play there is none if a custom metric has failed on all of these uploads.
+    """
     by_id: dict[str | None, Upload] = {upload.id: upload for upload in on_time}
     if group.leading_id in by_id:
         return by_id[group.leading_id]
     # They are all on time, so only the way in which one takes the lead matters.
     terms = recounting.terms_of(challenge, group)._replace(extension=math.inf)
     standing, _ = recounting.decide(connection, challenge, group, on_time, terms)
-    return by_id[standing.leading_id]
+    return by_id.get(standing.leading_id)
 
 
 def _numbered(challenge: Challenge, now: float, number: int) -> Round:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from scoring import packing, rounding
 from scoring.metrics import Values
-from server.challenges.challenge import Challenge
+from server.challenges.challenge import Challenge, Subset
 from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
 from server.people.members import Directory, Member
@@ -113,21 +113,31 @@ def _unscored(
     others = []
     for group in shown:
         own = [upload.id for upload in uploads[group.id] if upload.id in lacking]
-        if group.counted_id in own or (own and group.counted_id is None):
-            causes = failures.get(group.counted_id or own[-1], {})
-            cause = next((causes[step] for step in causes if step != scores.CHECK), NOT_TRIED)
+        if own and group.counted_id is None:
+            off_the_board[_cause(failures, own[-1], lacking[own[-1]][0])].append(group)
+        elif challenge.ranked_subset in lacking.get(group.counted_id or "", ()):
+            cause = _cause(failures, group.counted_id or "", challenge.ranked_subset)
             off_the_board[cause].append(group)
-        elif own and challenge.rules.live:
+        elif group.counted_id in own or (own and challenge.rules.live):
             others.append(group)
     for cause, some in off_the_board.items():
         yield _flag(
-            f"These groups have no score, and so no place on a board. {cause.rstrip('.')}. Correct"
-            " that and add the folder again, or exclude the upload, so that an earlier one counts.",
+            f"These groups have no score, and so no place in the final. {cause.rstrip('.')}."
+            " Correct that and add the folder again, or exclude the upload, so that an earlier one"
+            " counts.",
             some,
         )
-    yield _flag("Some uploads of these groups have no score. Each group's page says why.", others)
+    yield _flag(
+        "Some uploads of these groups lack a score, and are left out of boards on those rows."
+        " Each group's page in the console says why.",
+        others,
+    )
     for cause, some in _broken_checks(shown, uploads, failures).items():
         yield _flag(f"The check broke, so files were accepted without it. {cause}", some)
+
+
+def _cause(failures: Mapping[str, dict[str, str]], upload_id: str, subset: Subset) -> str:
+    return failures.get(upload_id, {}).get(subset.value, NOT_TRIED)
 
 
 def _broken_checks(

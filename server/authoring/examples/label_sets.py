@@ -49,7 +49,8 @@ def check(y_pred: Cells) -> None:
 def labels(cell: str) -> frozenset[str]:
     if re.search(r"[,;|\[\]{}]", cell):
         raise ValueError(f"Put only spaces between labels, as in 'cat dog', not {cell[:40]!r}.")
-    return frozenset(cell.split())
+    # A column of floats writes 12 as 12.0.
+    return frozenset(re.sub(r"\A(\d+)\.0+\Z", r"\1", label) for label in cell.split())
 
 
 def totals(rows: list[frozenset[str]], weights: list[float]) -> dict[str, float]:

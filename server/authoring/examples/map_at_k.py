@@ -41,4 +41,5 @@ def average_precision(true: str, pred: str, k: int) -> float:
 def items(cell: str) -> list[str]:
     if re.search(r"[,;|\[\]{}]", cell):
         raise ValueError(f"Put only spaces between items, as in '12 7 31', not {cell[:40]!r}.")
-    return cell.split()
+    # A column of floats writes 12 as 12.0.
+    return [re.sub(r"\A(\d+)\.0+\Z", r"\1", item) for item in cell.split()]

@@ -148,3 +148,14 @@ def test_further_metrics_must_take_what_groups_hand_in(main, other, fits):
     else:
         with pytest.raises(Refusal, match="also: "):
             define_others([other], definition, define(definition))
+
+
+def test_numbered_classes_keep_their_sizes_and_their_listed_order():
+    y, p, _ = CLASSES
+    stars = np.array([0.5, 1, 4.5])
+    rows = part(metric("mean_absolute_error", takes="classes"), y, ("0.5", "1", "4.5"))
+    assert rows.score(p.astype(float)) == pytest.approx(sk.mean_absolute_error(stars[y], stars[p]))
+    codes = np.array([10, 30, 20])
+    rows = part(metric("cohen_kappa_score", {"weights": "quadratic"}), y, ("10", "30", "20"))
+    expected = sk.cohen_kappa_score(codes[y], codes[p], labels=codes, weights="quadratic")
+    assert rows.score(p.astype(float)) == pytest.approx(expected)

@@ -179,3 +179,8 @@ def test_the_starter_is_the_mean_absolute_error(weights):
     true, pred = np.random.default_rng(1).normal(size=(2, ROWS))
     expected = mean_absolute_error(true, pred, sample_weight=weights)
     assert starter.score(true, pred, sample_weight=weights) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("example", [map_at_k, label_sets])
+def test_items_that_were_written_as_floats_are_the_same_items(example):
+    assert example.score(cells("459 31"), cells("459.0 31.00")) == 1

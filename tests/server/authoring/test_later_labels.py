@@ -78,3 +78,12 @@ def test_what_cannot_work_is_refused(term):
     assert "needs the labels from the start" in refused(add, term, feedback="live").message
     assert "give their number as `rows`" in refused(add, term, rows=None).message
     assert "labels have 399" in refused(add, term, {"y_test.npy": npy(Y[1:])}).message
+
+
+def test_labels_cannot_turn_the_announced_class_round(term):
+    add(term)
+    term.upload("otter", guess(Y))
+    one_and_two = {"y_test.npy": npy(2 - Y)}
+    assert "as groups were told" in refused(add, term, one_and_two).message
+    term.edit(one_and_two, classes=["2", "1"], rescore=True)
+    assert term.publish().entries[0].score == pytest.approx(log_loss(Y, guess(Y)), rel=1e-4)

@@ -6,7 +6,7 @@ import pytest
 from scoring.custom import workers
 from server.authoring import installing
 from server.challenges.folders import Folder
-from server.course.actors import Actor, Channel, Kind
+from server.course.actors import Actor, Channel, Kind, visitor
 from server.uploads import corrections, unscored
 from server.uploads.rescoring import Rescoring
 from tests.harness import npy
@@ -289,3 +289,29 @@ def test_a_guess_may_lie_anywhere(term):
     add(term)
     term.upload("otter", model(1), estimate="-3")
     assert term.publish().entries[0].estimate == -3
+
+
+@pytest.mark.parametrize("feedback", ["live", "ladder"])
+def test_a_group_with_only_unscored_uploads_is_left_off_a_round(term, feedback):
+    add(term, feedback=feedback)
+    term.upload("otter", model(1))
+    key = term.upload("heron", failing(PUBLIC)).key
+    assert ranks(term.publish(final=False)) == [(1, "otter")]
+    assert term.own(key).board_differs is None
+    assert "no place in the final" in flags(term)[0] and len(term.grades(1)) == 2
+    term.upload("heron", model(0.5), key)
+    assert term.own(key).rank == 1 and "lack a score" in flags(term)[0]
+
+
+def test_staff_and_the_group_are_told_which_board_a_failure_costs(term):
+    add(term, feedback="live")
+    key = term.upload("otter", model(1)).key
+    chosen = term.upload("otter", failing(PUBLIC), key)
+    term.do(corrections.choose, [chosen.id], actor=visitor(key))
+    other = term.upload("heron", failing(~PUBLIC)).key
+    assert [(flag.codenames, "the final" in flag.message) for flag in term.overview().flags] == [
+        (["heron"], True),
+        (["otter"], False),
+    ]
+    assert ranks(term.publish()) == [(1, "otter")]
+    assert "gave your upload no score" in refused(term.report, other).message
