@@ -181,11 +181,13 @@ class Challenge(RuleBasedStateMachine):
     def upload_without_the_key(self, pick, file):
         team = self.team(pick)
         new = self.arrival(file, delay=0)
-        held = [sent.file for sent in team.sent if sent.held]
+        held = [sent for sent in team.sent if sent.held]
         if len(held) >= 5:
             return
+        latest = self.model.own(team)[-1]
+        is_stored = file == latest.file and not (held and held[-1].at > latest.at)
         assert self.term.upload(team.name, FILES[file], at=new.at).code == "codename_taken"
-        if file not in held and file != self.model.own(team)[-1].file:
+        if not is_stored and not (held and held[-1].file == file):
             new.id = self.term.overview().held[-1].id
             new.held = True
             team.sent.append(new)
