@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, delete, insert, select, true
 
 from scoring.custom.functions import SCRIPT
+from scoring.read.doubts import refuse_doubtful
 from scoring.refusal import Refusal
 from scoring.task import Labels
 from scoring.wording import counted, listed, quoted
@@ -176,6 +177,7 @@ def _try_creating(course: Course, actor: Actor, folder: Folder, confirmed: Confi
     """None if there is a challenge with its slug."""
     rules = folder.rules
     labels = folder.check()
+    refuse_doubtful(labels)
     split = folder.split(labels)
     digests = folder.digests
     challenge_id = new_id()
@@ -232,6 +234,10 @@ def _try_updating(
         if corrected and uploads and not new.labels.are_pending:
             verb = "Scored" if old.labels.are_pending else "Rescored"
             done.append(f"{verb} {counted(uploads, 'upload')}.")
+        if uploads and old.labels.are_pending and new.task.ids:
+            done.append(
+                "Files without ids went by the labels' order, which must be the test file's."
+            )
         if corrected and old.publications:
             done.append("Publications stay as they were: publish again, a round with --round N.")
         if reopens:
