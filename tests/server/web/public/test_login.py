@@ -139,7 +139,7 @@ def test_downloads_for_the_enrolled_reach_them_and_nobody_else(server, keys, cli
         assert "The licensed handout." in replies[6].text
         assert ("secret-name" in replies[8].text) == ("Authorization" in headers)
 
-    server.act(slug, "settings", enrolment="invite")
+    server.act(slug, "edit", enrolment="invite")
     assert replies_about(server, slug, bearer(claimed))[0].status_code == 200
 
 
@@ -153,5 +153,5 @@ def test_the_page_after_a_strangers_upload_has_no_handout(server, client):
 def test_downloads_that_were_public_and_cached_are_closed_at_once(server):
     slug = server.create(files=FILES)
     assert "licensed" in replies_about(server, slug, {})[6].text
-    server.act(slug, "settings", downloads="enrolled")
+    server.act(slug, "edit", downloads="enrolled")
     assert not [one for one in replies_about(server, slug, {}) if "licensed" in one.text]
