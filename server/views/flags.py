@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pydantic import BaseModel
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from scoring import packing, rounding
 from scoring.metrics import Values
@@ -12,7 +12,7 @@ from server.challenges.challenge import Challenge, Subset
 from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
 from server.people import person
-from server.people.members import Directory, Member
+from server.people.members import Directory
 from server.publications import boards, outdated, rounds
 from server.store import site, tables
 from server.uploads import records, scores, unscored, waiting
@@ -53,7 +53,7 @@ def find_flags(
         *(_copies(connection, challenge, scored, counted) if by_the_labels else ()),
         *(_unscored(connection, challenge, shown) if by_the_labels else ()),
         *_bursts(shown),
-        *_shared_members(shown, memberships.by_group(connection, challenge)),
+        *_shared_members(connection, challenge, shown),
         _flag(
             "Uploads that came without a key are held, and do not count unless accepted.",
             sorted((g for g in shown if g.id in held), key=lambda group: group.codename or ""),
@@ -229,7 +229,15 @@ def _bursts(shown: Sequence[Group]) -> Iterator[Flag]:
         yield _flag(message, quick.values())
 
 
-def _shared_members(shown: Sequence[Group], members: Mapping[str, list[Member]]) -> Iterator[Flag]:
+def _shared_members(
+    connection: Connection, challenge: Challenge, shown: Sequence[Group]
+) -> Iterator[Flag]:
+    seats = tables.memberships
+    doubtful = select(seats.c.person_id).filter_by(challenge_id=challenge.id).join(tables.people)
+    doubtful = doubtful.where(seats.c.disputed | ~person.IS_ON_THE_ROSTER).limit(1)
+    if not any(group.typed_members for group in shown) and not connection.scalar(doubtful):
+        return  # The roster's people are distinct, and each of them has only one seat.
+    members = memberships.by_group(connection, challenge)
     # This goes by names too, so it also finds students who have no identity to go by.
     seen = Directory[Group]()
     for group in shown:

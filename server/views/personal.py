@@ -5,6 +5,7 @@ from datetime import datetime
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from server.challenges import times
 from server.challenges.challenge import Challenge
 from server.course.actors import Actor, Role
 from server.course.course import Course
@@ -82,14 +83,15 @@ def _own_challenge(
     rules = challenge.rules
     group = keys.group_of(connection, challenge, actor, now)
     seen = own.describe(connection, challenge, actor, group, now)
-    ends = [end.timestamp() if end else None for end in (seen.deadline, seen.round_deadline)]
+    usual = (challenge.deadline, challenge.next_round_end(now))
+    usual_ends = [times.local(end, rules.zone) if end else None for end in usual]
     return OwnChallenge(
         slug=challenge.slug,
         title=rules.title,
         metric_title=challenge.task.metric.title,
         phase=public.phase(challenge, now),
         opens=rules.opens and rules.opens.astimezone(rules.zone),
-        extended=ends != [challenge.deadline, challenge.next_round_end(now)],
+        extended=[seen.deadline, seen.round_deadline] != usual_ends,
         group=seen,
         result=_result(connection, challenge, group),
     )

@@ -10,6 +10,7 @@ from server.course.actors import Role
 from server.groups import enrolment
 from server.people import accounts, rosters
 from server.teams import course_roster, moves
+from server.views import people
 from server.web.admin import routing
 from server.web.admin.actions import Done, Maybe, Text, done
 from server.web.http import context
@@ -52,8 +53,10 @@ def make_personal_keys(request: Request, actor: Instructor) -> Any:
 @action("/people/link")
 def make_a_sign_in_link(request: Request, actor: Staff, person: Who) -> Any:
     """It works once. A TA gets only students' links."""
-    link = accounts.link_for(context.course(request), actor, person)
-    advice = "Send this link to that person alone: it signs in whoever uses it first."
+    course = context.course(request)
+    link = accounts.link_for(course, actor, person)
+    who, _ = people.one_person(course, actor, person)
+    advice = f"Send this link to {who.label} alone: it signs in whoever uses it first."
     return done(request, None, advice, [{"link": link}], to=PEOPLE)
 
 

@@ -1,7 +1,7 @@
 """The console's pages on people: the roster, one person, and the staff."""
 
 import base64
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Form, Request, Response, UploadFile
 from pydantic import Base64Bytes
@@ -75,6 +75,6 @@ def confirm_a_roster(
     actor: Instructor,
     roster: Annotated[Base64Bytes, Form()],
     drop_missing: Flag = False,
-) -> Response | actions.Done:
+) -> Any:
     report = course_roster.send(context.course(request), actor, roster, drop_missing=drop_missing)
     return actions.done(request, None, report.message, to=PEOPLE)

@@ -6,6 +6,7 @@ Each request is one that would work, and the database is put back after it.
 import base64
 import html
 import re
+import socket
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
@@ -55,6 +56,8 @@ TABLE = {
         GET /admin/login
         POST /admin/logout
         GET /login
+        POST /login/mail
+        GET /login/oidc
         POST /logout
     """,
     (ANYONE - STAFF, ANYONE - STAFF): """
@@ -143,9 +146,10 @@ TABLE = {
         POST ~/staff
         POST ~/staff/remove
     """,
-    # Each takes a secret in its form, which nobody sends here.
+    # Each needs a secret, which nobody sends here.
     (NOBODY, NOBODY): """
         POST /login
+        GET /login/oidc/callback
         POST /admin/login
     """,
 }
@@ -166,6 +170,7 @@ FIELDS = {
     "count": 1,
     "roster": base64.b64encode(ROSTER).decode(),
 }
+NEED_ANOTHER_SERVER = ("/login/mail", "/login/oidc")
 JOIN_CODE = "told in the lecture"
 
 
@@ -178,10 +183,25 @@ class Scene:
     sign_ins: list
 
 
+@pytest.fixture(scope="module")
+def ways_in():
+    """Settings that add the routes of mail and single sign-on. Both servers are down."""
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        port = unanswered.getsockname()[1]
+        yield {
+            "smtp_url": f"smtp://127.0.0.1:{port}",
+            "mail_from": "labs@example.edu",
+            "oidc_issuer": f"http://127.0.0.1:{port}",
+            "oidc_client_id": "labboard",
+            "oidc_client_secret": "a secret of the tests",
+        }
+
+
 @pytest.fixture(scope="module", params=["before the final", "after the final"])
-def scene(request, tmp_path_factory):
+def scene(request, tmp_path_factory, ways_in):
     """Ada and Ben are otter, and Cy has invited her. Heron has only a shared key."""
-    with Site(tmp_path_factory.mktemp("who"), throttle=0).start() as site:
+    with Site(tmp_path_factory.mktemp("who"), throttle=0, **ways_in).start() as site:
         keys = enrol(site)
         files = {"files/data.txt": b"data"}
         site.create(files=files, slug="lab", feedback="live", enrolment="invite", team_size=3)
@@ -237,8 +257,8 @@ def is_refused(reply):
     return reply.status_code in (401, 403) or reply.headers.get("location") == "/login"
 
 
-def test_the_table_has_each_route_of_the_application_and_no_other():
-    assert {(route.method, route.path) for route in routes(build(Settings()))} == set(MAY)
+def test_the_table_has_each_route_of_the_application_and_no_other(ways_in):
+    assert {(route.method, route.path) for route in routes(build(Settings(**ways_in)))} == set(MAY)
 
 
 @pytest.mark.parametrize("who", sorted(ANYONE))
@@ -252,7 +272,8 @@ def test_each_route_serves_whom_the_table_says(scene, who):
             reply = ask(scene, who, method, pattern)
             if method != "GET":
                 before.backup(database)
-            if reply.status_code >= 500 or is_refused(reply) == (who in allowed[scene.is_final]):
+            has_failed = reply.status_code >= 500 and pattern not in NEED_ANOTHER_SERVER
+            if has_failed or is_refused(reply) == (who in allowed[scene.is_final]):
                 wrong.append((method, pattern, reply.status_code))
             secrets = list(scene.sign_ins)
             if who != "instructor":

@@ -77,6 +77,8 @@ def test_an_imports_problems_come_first_and_stay_on_the_overview(site, ida, tmp_
     export = gradescope_zip(tmp_path / "export.zip", handins).read_bytes()
     result = ida.post(f"/admin/challenges/{slug}/imports", files={"file": ("export.zip", export)})
     assert result.text.index("pred_short.npy") < result.text.index("pred_otter.npy")
+    overview = words(ida.get(f"/admin/challenges/{slug}"))
+    assert "Bad file" in overview and "Expected 400" in overview and "None. When" not in overview
 
 
 def test_a_ta_places_a_file_that_came_with_no_key(site, ida):

@@ -28,6 +28,7 @@ def test_one_page_has_the_deadline_the_team_and_the_result(course):
     assert "Ben &lt;b&gt;Okafor" in page.text
     assert "Extended for you" in words(page) and "1 Jan 2099" in words(page)
     assert "Rank 1 of" not in words(page)
+    assert "Extended for you" not in words(browser_of(site, "cy").get("/me"))
 
     site.act(slug, "publications", final=False)
     [entry] = site.get(slug, "leaderboard")["entries"]
