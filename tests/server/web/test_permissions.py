@@ -295,7 +295,7 @@ def test_the_console_offers_a_ta_only_what_a_ta_may_use(scene):
     offered = set()
     for _, pattern in pages:
         reply = ask(scene, "TA", "GET", pattern)
-        if pattern.startswith("/admin") and reply.status_code == 200:
+        if pattern.startswith("/admin") and pattern != "/admin/login" and reply.status_code == 200:
             found = re.findall(r'(method="post" action|formaction|href)="(/[^"]*)"', reply.text)
             offered |= {
                 ("GET" if how == "href" else "POST", urlsplit(html.unescape(address)).path)

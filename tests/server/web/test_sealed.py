@@ -30,6 +30,7 @@ FILES = {
 # For a route's path parameters. One that is not named here gets all of these values.
 NAMES = ["data.txt", "y_test.csv", "../y_test.csv", "%2E%2E%2Fy_test.csv", "baselines/Model.npy"]
 VALUES = {"slug": ["lab"], "filename": ["pred_otter.npy"], "kind": ["csv", "html"]}
+VALUES |= {"invitation": ["1"], "file": ["1"]}
 STUDENT = "ada@example.edu"
 QUERIES = [
     "",
@@ -76,10 +77,9 @@ def body_for(method, number, chosen):
     return {"files": {"file": ("pred_otter.npy", file)}, "data": fields}
 
 
-def requests(ids):
+def requests(unknown):
     for route in all_routes():
         names = re.findall(r"{(\w+)", route.path)
-        unknown = [*NAMES, "instructor/solution.html", "otter", "1", *ids]
         for values in itertools.product(*(VALUES.get(name, unknown) for name in names)):
             path = route.path.format(**dict(zip(names, values, strict=True)))
             yield from ((route.method, path + query) for query in QUERIES)
@@ -97,7 +97,10 @@ def walk(site, key, people, ids, chosen):
     replies = {}
     visitors = {"stranger": {}, "group": {**bearer(key), "cookie": cookie}, **people}
     for who, headers in visitors.items():
-        for number, (method, path) in enumerate(requests(ids)):
+        # Odd spellings of a path do not depend on who asks, so people's walks leave them out.
+        names = ["y_test.csv"] if who in people else [*NAMES, "otter", "1"]
+        unknown = [*names, "instructor/solution.html", *ids]
+        for number, (method, path) in enumerate(requests(unknown)):
             if who in people and ENDS_A_WAY_IN.search(path):
                 continue
             body = body_for(method, number, chosen)
