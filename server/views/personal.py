@@ -11,7 +11,6 @@ from server.course.course import Course
 from server.groups import keys
 from server.groups.groups import Group
 from server.people import accounts, credentials, person
-from server.people.person import Person
 from server.publications import boards, snapshots
 from server.uploads import records
 from server.views import own, public
@@ -64,11 +63,6 @@ def me(course: Course, actor: Actor) -> Me:
         has_key=has_key,
         challenges=sorted(listed, key=_urgency),
     )
-
-
-def signed_in(course: Course, sign_in: str) -> Person | None:
-    with course.read() as connection:
-        return credentials.owner(connection, sign_in, course.now())
 
 
 def has_a_roster(course: Course) -> bool:

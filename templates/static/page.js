@@ -80,6 +80,13 @@ const labboard = {
   search?.addEventListener("input", filter);
   search?.addEventListener("submit", (event) => event.preventDefault());
 
+  // A double click would drop the reply that signs in, and then find the link used up.
+  let sentAt = -Infinity;
+  document.querySelector("form[data-once]")?.addEventListener("submit", (event) => {
+    if (event.timeStamp - sentAt < 10000) event.preventDefault();
+    else sentAt = event.timeStamp;
+  });
+
   document.addEventListener("click", async ({ target }) => {
     const button = target.closest("[data-copy]");
     if (!button) return;

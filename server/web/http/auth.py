@@ -12,7 +12,7 @@ from server.course import actors
 from server.course.actors import Actor, Channel, Kind, Role
 from server.people import access, credentials, signing_in
 from server.people.signing_in import SignIn
-from server.views import own, personal
+from server.views import own
 from server.web.http import context, replies
 
 KEY_COOKIE = "labboard_key"
@@ -129,7 +129,7 @@ def named(request: Request) -> Account:
     seeming = account(request)
     if not seeming.is_signed_in:
         return seeming
-    who = personal.signed_in(context.course(request), sign_in_of(request) or "")
+    who = signing_in.signed_in(context.course(request), browser(request))
     return replace(seeming, name=who.label) if who else Account(seeming.can_sign_in)
 
 

@@ -22,7 +22,8 @@ TYPED_FIELDS = ("codename", "estimate", "members", "note", "join_code")
 async def challenge(request: Request, slug: str) -> Response:
     key = auth.remembered_key(request)
     cached = await context.cache(request).get(slug)
-    if key or download_gate.is_needed(cached.challenge):
+    is_gated = download_gate.is_needed(cached.challenge)
+    if key or (is_gated and await auth.secrets_shown(request)):
         return await _page(request, slug, key)
     # Everyone without a key gets the same page.
     site = context.site(request)
