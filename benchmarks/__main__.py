@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks import commands, competitions, databases, deadline, growth, traffic
+from benchmarks import commands, competitions, databases, deadline, growth, people, traffic
 
 BENCHMARKS = {
     "uploads": traffic.uploads,
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "publishing": commands.publishing,
     "metrics": competitions.metrics,
     "formats": competitions.formats,
+    "people": people.term,
     "instructor": commands.instructor,
     "groups": growth.groups,
     "rows": growth.rows,

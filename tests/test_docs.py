@@ -1,5 +1,6 @@
 """The docs name everything that users can set or meet, and their commands work as printed."""
 
+import csv
 import re
 import shlex
 import sys
@@ -93,6 +94,26 @@ def test_the_other_competitions_work_as_printed(site):
     assert site.upload("c1", "otter", labels() + 2).status_code == 201
     site.act("c1", "publications")
     assert eventually(lambda: site.get("c1", "leaderboard")["entries"])[0]["score"] == 2
+
+
+@pytest.mark.slow
+def test_the_course_page_works_as_printed(site):
+    write_folder(site.folder / "lab1", "lab1")
+    rows = [
+        "name,email,team",
+        *(f"{n},{n}@example.edu,{n < 'c'}" for n in ("ada", "bo", "cy", "di")),
+    ]
+    (site.folder / "roster.csv").write_text("\n".join(rows))
+    (site.folder / "roster-week3.csv").write_text("\n".join([*rows[:-1], "ed,ed@example.edu,"]))
+    for _, lines in blocks("docs/course.md"):
+        site.shell(lines)
+    merged = list(csv.DictReader((site.folder / "mail-merge.csv").read_text().splitlines()))
+    assert [row["name"] for row in merged] == ["ada", "bo", "cy", "ed"]
+    site.start()
+    assert site.upload("lab1", "otter", guess(labels())).status_code == 401
+    assert site.upload("lab1", "otter", guess(labels()), merged[1]["key"]).status_code == 201
+    graded = site.admin("GET", "/challenges/lab1/grades.json").json()
+    assert [row["name"] for row in graded if row["rank"]] == ["bo"] and len(graded) == 4
 
 
 def test_the_students_page_works_as_printed(site):

@@ -106,11 +106,22 @@ def decline(course: Course, actor: Actor, slug: str, invitation_id: str) -> str:
 
 
 def leave(course: Course, actor: Actor, slug: str) -> str:
+    """The team keeps its uploads. The leaver takes their share of those that are left today."""
     with _as_a_student(course, actor, slug) as (change, me):
-        if len(_party(change.connection, change.challenge, me.id)) == 1:
+        connection = change.connection
+        challenge = change.challenge
+        size = len(_party(connection, challenge, me.id))
+        if size == 1:
             raise Refusal("bad_request", "You are in no team.")
         _check_pace(change, me)
+        team = memberships.group_for(connection, challenge, me, change.now)
         seating.move(change, me, None)
+        # What is left of today is divided, so that splitting up gains no upload.
+        quota = admission.quota(challenge, team, change.now)
+        share = quota.left // size
+        own = memberships.group_for(connection, challenge, me, change.now)
+        groups.store(connection, team, day=quota.day, spent=quota.spent + share)
+        groups.store(connection, own, day=quota.day, spent=challenge.rules.daily_limit - share)
         change.log("Left a team.", about=[me.id])
         return "You have left the team. Its uploads stay with it, so upload a file of your own."
 

@@ -94,7 +94,8 @@ def _delete_from(change: Change, who: Person) -> None:
     seats = select(tables.memberships.c.group_id).filter_by(person_id=who.id)
     for group_id in connection.scalars(seats.filter_by(challenge_id=change.challenge.id)).all():
         group = groups.find(connection, change.challenge, group_id)
-        if memberships.people_in(connection, group) == [who.id]:
+        # A codename that somebody claimed may be others' work, whom staff moved this person to.
+        if group.address is None and memberships.people_in(connection, group) == [who.id]:
             changes.delete_groups(change, [group])
         else:
             seating.end_shared_keys(change, group)

@@ -102,9 +102,9 @@ def test_who_leaves_loses_access_and_gains_no_upload(term, students):
     a, b, *_ = students
     a.invite(b)
     b.agree()
-    codename = a.upload(4).codename
+    codename = a.upload(2).codename
     b.do(invitations.leave)
-    assert (a.left, b.left, term.own(b.key).submissions) == (1, 1, [])
+    assert (a.left, b.left, term.own(b.key).submissions) == (2, 1, [])
     assert graded(term)["a"] == codename and graded(term)["b"] is None
     assert "in no team" in refused(b.do, invitations.leave).message
 

@@ -181,7 +181,7 @@ class Challenge(RuleBasedStateMachine):
     def upload_without_the_key(self, pick, file):
         team = self.team(pick)
         new = self.arrival(file, delay=0)
-        held = [sent for sent in team.sent if sent.held]
+        held = sorted((sent for sent in team.sent if sent.held), key=lambda sent: sent.at)
         if len(held) >= 5:
             return
         latest = self.model.own(team)[-1]
