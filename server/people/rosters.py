@@ -1,28 +1,33 @@
 """A class list, as a registrar, a course platform or an instructor's spreadsheet writes it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scoring.read.cells import GAPS
-from scoring.read.tables.reading import read_table
 from scoring.refusal import Refusal
-from scoring.wording import listed, printable, quoted
+from scoring.wording import quoted
 from server.people.members import IdentityKind, Member
 from server.people.person import Identity, Person
+from server.people.register import name_key
+from server.people.roster_table import MAX_BYTES as MAX_BYTES
+from server.people.roster_table import RosterTable, find_columns, read_roster_table, squeezed
+from server.people.roster_teams import read_teams
 
-# Headers in small letters with nothing between the words, likeliest first.
-_HEADERS = {
-    "name": ("name", "fullname", "studentname", "student"),
-    "first": ("firstname", "givenname", "first"),
-    "last": ("lastname", "surname", "familyname", "last"),
-    "email": ("email", "emailaddress", "mail"),
-    "sid": ("sid", "studentid", "sisuserid", "idnumber", "id"),
-    "group": ("group", "groupname", "team", "teamname", "groups"),
-}
-_NO_GROUP = re.compile(r"[-\N{EN DASH}\N{EM DASH}?]+|#[A-Z/0]+[!?]")  # The last is as #REF!.
-
-
-MAX_BYTES = 5_000_000
+_ID_KINDS = (
+    IdentityKind.EMAIL,
+    IdentityKind.STUDENT_ID,
+    IdentityKind.LOGIN,
+    IdentityKind.CANVAS_ID,
+)
+_STAFF_ROLE = re.compile(
+    r"instructor|teach|professor|\b(?:ta|reader|grader|tutor|observer)\b", re.I
+)
+_EMAIL = re.compile(r"[^@\s]+@[^@\s.]+\.[^@\s]+")
+# Brightspace puts # before an id, and spreadsheets ' or ="", to keep its leading zeros.
+_GUARDED_ID = re.compile(r"""[#'](.*)|="(.*)"|(\d+)\.0""")
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.I)
+_POINTS_POSSIBLE = "points possible"
+_TOTALS = re.compile(r"(?:grand )?totals?\b[\W\d]*(?:students)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -61,48 +66,87 @@ class Roster:
 
 
 def read_roster(data: bytes) -> Roster:
-    if len(data) > MAX_BYTES:
-        raise Refusal("too_large", f"Expected a roster of at most {MAX_BYTES:,} bytes.")
-    rows: dict[Member, Row] = {}
-    for cells in _rows(data):
-        name = cells.get("name") or " ".join(filter(None, (cells.get("first"), cells.get("last"))))
-        given = {IdentityKind.EMAIL: cells.get("email"), IdentityKind.STUDENT_ID: cells.get("sid")}
-        team = cells.get("group")
-        if team and (_NO_GROUP.fullmatch(team) or team.lower() in GAPS):
-            team = ""  # Otherwise all who have no team yet would share one, and its key.
-        row = Row(name, tuple(Identity(k, text) for k, text in given.items() if text), None, team)
-        if row.member in rows:
+    table = read_roster_table(data)
+    columns = {meaning: table.column(at) for meaning, at in _find_columns(table).items()}
+    rows: dict[Row, int] = {}
+    skipped = []
+    for at, line in enumerate(table.lines):
+        cells = {meaning: column[at] for meaning, column in columns.items()}
+        row = Row(_name(cells), _identities(cells, line))
+        if not row.label or _is_points_possible(row.name):
+            continue
+        if why := _why_no_student(row, cells):
+            skipped.append(Skipped(row.label, why, is_a_student=False))
+        elif rows.setdefault(row, at) != at:
             raise Refusal(
                 "bad_request",
                 f"The roster has {quoted(row.label)} twice. Remove one row, or add an email column"
                 " that tells them apart.",
             )
-        if row.name or row.member.email:
-            rows[row.member] = row
     if not rows:
         raise Refusal("bad_request", "The roster has a header but no students. Add one a row.")
-    return Roster(list(rows.values()), [])
+
+    kept = list(rows.values())
+    nothing = [None] * len(kept)
+    teams = read_teams(table.only(kept)) or nothing
+    sections = [columns["section"][at] for at in kept] if "section" in columns else []
+    described = zip(rows, sections if any(sections) else nothing, teams, strict=True)
+    students = [replace(row, section=section, team=team) for row, section, team in described]
+    return Roster(students, skipped)
 
 
-def _rows(data: bytes) -> list[dict[str, str]]:
-    table = read_table(data)
-    # In a table of words alone, nothing marks the header but its words.
-    lines = [*([table.header] if table.header else []), *zip(*table.columns, strict=True)]
-    for at, line in enumerate(lines[:10]):
-        header = [re.sub(r"[\W_]", "", cell.lower()) for cell in line]
-        columns = {
-            role: header.index(word)
-            for role, words in _HEADERS.items()
-            for word in reversed(words)
-            if word in header
-        }
-        if columns.keys() & {"name", "last", "email"}:
-            return [
-                {role: printable(" ".join(row[i].split())) for role, i in columns.items()}
-                for row in lines[at + 1 :]
-            ]
-    raise Refusal(
-        "bad_request",
-        "Expected a header with name or email, and group for students who work together, but the"
-        f" roster begins with {listed(list(lines[0]))}. Add a line such as: name,email,group",
-    )
+def _find_columns(table: RosterTable) -> dict[str, int]:
+    """In Canvas' gradebook, ID is Canvas' own, which is the one that its downloads carry."""
+    words = [squeezed(heading) for heading in table.header]
+    columns = find_columns(table.header)
+    has_points = any(_is_points_possible(row[0]) for row in table.rows[:3])
+    if "id" in words and (has_points or "sisuserid" in words or "sisloginid" in words):
+        at = words.index("id")
+        others = [*table.header[:at], "", *table.header[at + 1 :]]
+        return {"canvas_id": at} | find_columns(others)
+    return columns
+
+
+def _is_points_possible(cell: str) -> bool:
+    return cell.strip().lower() == _POINTS_POSSIBLE
+
+
+def _name(cells: dict[str, str]) -> str:
+    parts = " ".join(filter(None, (cells.get("first"), cells.get("last"))))
+    name = cells.get("name", "")
+    if name and cells.get("last") and "first" not in cells and cells["last"] not in name:
+        return f"{name} {parts}"  # Beside a surname, Name is the given name.
+    return name or parts
+
+
+def _identities(cells: dict[str, str], line: int) -> tuple[Identity, ...]:
+    given = {kind: _id(cells.get(kind.value, ""), line) for kind in _ID_KINDS}
+    if not given[IdentityKind.EMAIL] and _EMAIL.fullmatch(given[IdentityKind.LOGIN]):
+        given[IdentityKind.EMAIL] = given[IdentityKind.LOGIN]
+    return tuple(Identity(kind, text) for kind, text in given.items() if text)
+
+
+def _id(cell: str, line: int) -> str:
+    if _ROUNDED_ID.fullmatch(cell):
+        raise Refusal(
+            "bad_request",
+            f"Line {line} of the roster has the id {quoted(cell)}, which a spreadsheet has rounded."
+            " Send the export as it was downloaded, or format that column as text.",
+        )
+    if cell.lower() in GAPS or not cell.strip("-?"):
+        return ""
+    guarded = _GUARDED_ID.fullmatch(cell)
+    return "".join(guarded.groups("")) if guarded else cell
+
+
+def _why_no_student(row: Row, cells: dict[str, str]) -> str | None:
+    role = cells.get("role", "")
+    if _STAFF_ROLE.search(role):
+        return f"Their role is {role}."
+    if "canvas_id" in cells and name_key(row.name) == "student test":
+        return "This is Canvas' test student."
+    if cells.get("login", "").endswith("_previewuser"):
+        return "This is Blackboard's preview user."
+    if _TOTALS.fullmatch(row.label) and "@" not in row.member.email:
+        return "This is a row of totals."
+    return None
