@@ -137,7 +137,7 @@ def export(
 
 @commands.command("import")
 def import_(slug: Slug, path: Annotated[Path, typer.Argument(exists=True)]) -> None:
-    """Submit a folder, or a Gradescope, Canvas or Moodle zip. It can be repeated."""
+    """Submit a folder, or a course platform's zip. It can be repeated."""
     from server.platforms import imports
 
     with opened() as course, progress() as report:

@@ -58,6 +58,11 @@ def _in_no_group(connection: Connection, challenge: Challenge) -> list[Member]:
     return [one.member for one in sorted(absent, key=lambda one: fold(one.label))]
 
 
+def _graded_seats(connection: Connection, challenge: Challenge) -> list[memberships.Seat]:
+    """Someone whom an export names in two groups is graded with the first."""
+    return [seat for seat in memberships.seats(connection, challenge) if not seat.disputed]
+
+
 def _as_shown(grade: Grade) -> Grade:
     is_on_the_board = grade.rank is not None and grade.score is not None
     return replace(grade, score=shown(grade.score or 0) if is_on_the_board else None)
@@ -65,7 +70,9 @@ def _as_shown(grade: Grade) -> Grade:
 
 def _present(connection: Connection, challenge: Challenge) -> list[Grade]:
     everyone = groups.in_listed_order(groups.of_challenge(connection, challenge))
-    members = memberships.by_group(connection, challenge)
+    members: defaultdict[str, list[Member]] = defaultdict(list)
+    for seat in _graded_seats(connection, challenge):
+        members[seat.group_id].append(seat.member)
     wanted = records.IS_COUNTED_OR_LATEST
     uploads = {upload.id: upload for upload in records.where(connection, challenge, wanted)}
     exact = scores.where(connection, challenge, challenge.ranked_subset, wanted)
@@ -101,9 +108,8 @@ def _published(
     members: defaultdict[str, list[Member]] = defaultdict(list)
     known = set(groups_then.values())
     joined_since = []
-    for seat in memberships.seats(connection, challenge):
-        # A publication records one group for each person, so a disputed seat stays where it is.
-        then = seat.group_id if seat.disputed else groups_then.get(seat.person_id, "")
+    for seat in _graded_seats(connection, challenge):
+        then = groups_then.get(seat.person_id, "")
         if then in on_the_board:
             members[then].append(seat.member)
         elif seat.group_id in on_the_board:

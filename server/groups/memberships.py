@@ -1,7 +1,7 @@
 """Who is in which group. A person is in at most one group of a challenge.
 
 An export can name a person in a second group all the same. That membership is kept as disputed:
-staff see a flag and a second grade row, and settle it by merging or removing a group.
+it gives no grade row, and staff see a flag and settle it by merging or removing a group.
 """
 
 from collections import defaultdict
@@ -184,7 +184,9 @@ def add(
     for member in members:
         if present.find([member]):
             continue
-        person_id = person.find_or_add(connection, member, id_kind).id
+        has_an_identity = member.email or (member.sid and id_kind)
+        person_id = None if has_an_identity else _seated_as(connection, challenge, member)
+        person_id = person_id or person.find_or_add(connection, member, id_kind).id
         row = {
             "group_id": group.id,
             "position": position,
@@ -242,6 +244,13 @@ def _present(connection: Connection, group: Group) -> tuple[Directory[bool], int
     present = Directory[bool]()
     present.add((Member(row.name, row.email, row.sid) for row in rows), value=True)
     return present, rows[-1].position + 1 if rows else 0
+
+
+def _seated_as(connection: Connection, challenge: Challenge, member: Member) -> str | None:
+    """The id of the person whom an export has named in just this way before."""
+    named = select(memberships.c.person_id).filter_by(challenge_id=challenge.id, **vars(member))
+    found: str | None = connection.scalar(named.limit(1))
+    return found
 
 
 def _is_placed(connection: Connection, challenge: Challenge, person_id: str) -> bool:

@@ -16,6 +16,7 @@ class IdentityKind(StrEnum):
     STUDENT_ID = "student_id"
     LOGIN = "login"
     CANVAS_ID = "canvas_id"
+    BRIGHTSPACE_ID = "brightspace_id"
     SUBJECT = "subject"  # The campus's single sign-on knows them by this.
 
 

@@ -1,3 +1,3 @@
-"""Exports from Gradescope, Canvas and Moodle: finding the predictions and whose they are.
+"""Exports from course platforms, one module each: finding the predictions and whose they are.
 They are then imported into a challenge, or scored offline.
 """

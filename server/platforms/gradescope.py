@@ -1,5 +1,6 @@
 """Gradescope's export: a folder for each submission, and metadata on who handed it in and when."""
 
+import base64
 import csv
 import io
 import re
@@ -23,6 +24,7 @@ MAX_TEXT = 200  # of a name, an address or an id
 
 _METADATA = ("submission_metadata.yml", "submission_metadata.csv")
 _FOLDER = re.compile(r"(?:^|/)(submission_)?(\d+)(?=/)")
+_QUESTION_TIME = re.compile(r"Question [\d.]+ Submitted At")
 _DOCUMENT_MARK = re.compile(rb"\n(?:\.\.\.|---)[ \r]*(?=\n|\Z)")
 
 
@@ -59,7 +61,7 @@ class Gradescope(Platform):
 
 
 def read_metadata(data: bytes, filename: str) -> dict[str, Record]:
-    """Records by submission id."""
+    """Records by submission id. Those who handed nothing in get ids such as missing_1."""
     try:
         return _from_csv(data) if filename.endswith(".csv") else _from_yaml(data)
     except Refusal as refusal:
@@ -88,13 +90,13 @@ def _from_yaml(data: bytes) -> dict[str, Record]:
             members = [_member(p.get(":name"), p.get(":email"), p.get(":sid")) for p in people]
             # The top-level entry is the active one, even when :history has a newer.
             records[_text(key.removeprefix("submission_"))] = _record(
-                members, _text(entry.get(":created_at"))
+                members, _time(_text(entry.get(":created_at")))
             )
     return records
 
 
 def _parse(data: bytes) -> Any:
-    """Dicts, lists and strings, built from PyYAML's events. Tags are ignored and aliases shared.
+    """Dicts, lists and strings, built from PyYAML's events. No tag is run, and aliases are shared.
 
     yaml.load has no limit on depth, and it first builds a node for every value. On an export near
     MAX_NODES, checking the limits and then calling it takes about five times the time and memory.
@@ -118,6 +120,8 @@ def _parse(data: bytes) -> Any:
             if isinstance(event, yaml.ScalarEvent):
                 is_null = not event.style and event.value in ("~", "null")
                 value = "" if is_null else event.value
+                if event.tag in ("!binary", "tag:yaml.org,2002:binary"):
+                    value = _from_binary(value)
                 anchors[event.anchor] = value
             elif isinstance(event, yaml.AliasEvent):
                 value = anchors.get(event.anchor)
@@ -137,6 +141,11 @@ def _parse(data: bytes) -> Any:
     return documents[0] if len(documents) == 1 else None
 
 
+def _from_binary(text: str) -> str:
+    """Ruby writes some names with accents in Base64."""
+    return base64.b64decode(text).decode(errors="replace")
+
+
 def _mapping(keys_and_values: list[Any]) -> dict[str, Any]:
     pairs = zip(keys_and_values[::2], keys_and_values[1::2], strict=True)
     return {key: value for key, value in pairs if isinstance(key, str)}
@@ -151,32 +160,42 @@ def _from_csv(data: bytes) -> dict[str, Record]:
         columns = rows.fieldnames or ()
         if "Submission ID" not in columns or len(columns) > MAX_COLUMNS:
             raise _malformed("it is not a table with a Submission ID column")
-        for count, row in enumerate(rows):
+        # An online assignment has a time for each question, and is handed in with the last.
+        timed = ["Submission Time"]
+        if "Submission Time" not in columns:
+            timed = list(filter(_QUESTION_TIME.fullmatch, columns))
+        for count, row in enumerate(rows, 1):
             if count > MAX_SUBMITTERS:
                 raise _malformed(f"it lists over {MAX_SUBMITTERS:,} submitters")
+            name = row.get("Name") or f"{row.get('First Name', '')} {row.get('Last Name', '')}"
+            member = _member(name, row.get("Email"), row.get("Student ID") or row.get("SID"))
             id_ = _text(row["Submission ID"])
-            if id_:  # A student who handed nothing in has no id.
-                name = row.get("Name") or f"{row.get('First Name', '')} {row.get('Last Name', '')}"
-                sid = row.get("Student ID") or row.get("SID")
-                people.setdefault(id_, []).append(_member(name, row.get("Email"), sid))
-                times[id_] = _text(row.get("Submission Time"))
+            if id_ or member.name:
+                id_ = id_ or f"missing_{count}"
+                people.setdefault(id_, []).append(member)
+                given = (_time(_text(row[column])) for column in timed)
+                times[id_] = max((at for at in given if at is not None), default=None)
     except csv.Error:
         raise _malformed(f"the row after line {rows.line_num} is damaged") from None
     return {id_: _record(members, times[id_]) for id_, members in people.items()}
 
 
-def _record(members: list[Member], time: str) -> Record:
+def _record(members: list[Member], at: float | None) -> Record:
     if len(members) > MAX_MEMBERS:
         raise _malformed(f"one submission has {len(members):,} submitters")
+    return Record(tuple(members), at)
+
+
+def _time(time: str) -> float | None:
     if not time:
-        return Record(tuple(members))
+        return None
     try:
         at = datetime.fromisoformat(re.sub(r" (?=[-+Z])", "", time.replace(" UTC", " Z")))
     except ValueError:
         at = None
     if at is None or at.tzinfo is None:  # Lateness depends on the zone, so it is never guessed.
         raise _malformed(f"{quoted(time)} is not a time with a zone, like 2027-02-09 21:00:00 Z")
-    return Record(tuple(members), at.timestamp())
+    return at.timestamp()
 
 
 def _member(name: object, email: object, sid: object) -> Member:

@@ -101,9 +101,14 @@ class Grouping:
         self._groups: dict[str, _Group] = {}
         self._by_digest: dict[str, dict[_Group, None]] = {}  # dicts, as sets that keep order
         self._by_person = Directory[_Group]()
+        self._by_alias: dict[str, _Group] = {}
         self._last: dict[_Group, HandIn] = {}
         for group in known:
             self._add(_Group(group.codename, earlier=True), group.members, group.digests)
+
+    def reserve(self, codename: str) -> None:
+        """Keep files out of a group that has got its codename in some other way."""
+        self._groups.setdefault(fold(codename), _Group(codename))
 
     def recall(self, handin: HandIn, codename: str) -> None:
         """Pass over a hand-in that was imported before, and is now in this group.
@@ -119,22 +124,28 @@ class Grouping:
         naming = _naming(handin)
         with_file = list(self._by_digest.get(digest, ()))
         former = self._groups[fold(previous)] if previous else None
-        if former and not naming.fits(former):
-            # Staff renamed or merged that group, and the file follows.
+        former = former or self._by_alias.get(handin.alias)
+        if former and (handin.alias or not naming.fits(former)):
+            # The file follows an anonymous student, or a group that staff renamed or merged.
             self._add(former, handin.members, [digest])
             return Placement(former.codename, is_copy=former in with_file)
         with_member = self._by_person.find(handin.members)
         group = _own_group(naming, with_file, with_member, former) or self._claim(naming)
-        if group is None and not handin.members:
+        if group is None and not (handin.members or handin.alias):
             # The file may have been imported before, and its group renamed or merged since.
             group = next((other for other in with_file if other.may_be_renamed), None)
         group = group or self._generate(naming.stem, digest)
         self._add(group, handin.members, [digest])
+        if handin.alias:
+            self._by_alias[handin.alias] = group
 
         remark = _remark(handin, naming, group)
         others = [other.codename for other in with_member if other is not group]
         if others:
-            remark += f" A member is also in the group {quoted(others[0])}."
+            remark += (
+                f" A member is also in the group {quoted(others[0])}, and is graded with the one"
+                " that they were in first."
+            )
         last = self._last.get(group)
         self._last[group] = handin
         if last and group not in with_file and _is_one_handin(last, handin):
@@ -159,6 +170,11 @@ class Grouping:
         for digest in digests:
             self._by_digest.setdefault(digest, {})[group] = None
         self._by_person.add(members, group)
+
+
+def wanted_codenames(handin: HandIn) -> list[str]:
+    """The codenames that the file's name asks for, likeliest first."""
+    return _naming(handin).claimable
 
 
 def _is_one_handin(a: HandIn, b: HandIn) -> bool:

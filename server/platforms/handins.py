@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from datetime import UTC, tzinfo
 from functools import partial
 from pathlib import Path
 
@@ -13,13 +14,19 @@ from scoring.wording import fold, printable
 from server.groups.codenames import MAX_FILENAME, from_filename
 from server.people.members import Member
 from server.platforms.archives import File, is_zip, list_folder, list_zip, single_file
+from server.platforms.blackboard import Blackboard
+from server.platforms.brightspace import Brightspace
 from server.platforms.canvas import Canvas
 from server.platforms.gradescope import Gradescope
+from server.platforms.layouts import check_layout
 from server.platforms.moodle import Moodle
 from server.platforms.origins import Origin, Platform, Record
 
-# The first platform to recognise a path gets it. Canvas' pattern is the loosest, so it is last.
-PLATFORMS = {platform.name: platform for platform in (Gradescope(), Moodle(), Canvas())}
+# Of two that explain an export equally, the first gets it. Canvas' pattern is the loosest.
+PLATFORMS = {
+    platform.name: platform
+    for platform in (Gradescope(), Brightspace(), Moodle(), Blackboard(), Canvas())
+}
 
 MAX_PREDICTIONS = 10_000  # five times a challenge's default number of groups
 MAX_UNPACKED = 4 * 2**30  # of one zip's predictions: 500 arrays of a million rows
@@ -40,6 +47,8 @@ class HandIn:
     read: Callable[[], bytes]  # raises Refusal; works while the export is open
     platform: str = ""  # a key of PLATFORMS, or empty
     serial: int = 0  # Canvas' attachment id, which grows with time; 0 elsewhere
+    alias: str = ""  # what an anonymous export calls the student
+    listed_as: str = ""  # the file's name in the export, if that may differ from `filename`
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,7 @@ class Export:
     handins: list[HandIn]  # in the order of handing in
     empty: list[Empty]
     skipped: int  # notebooks, the lab's own data and the like
+    notes: tuple[str, ...] = ()
 
 
 def platform_of(handin: HandIn | Empty) -> Platform:
@@ -63,12 +73,16 @@ def platform_of(handin: HandIn | Empty) -> Platform:
 
 
 @contextmanager
-def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
-    """Refuses an export that cannot be listed. A bad file in it refuses only its own `read`."""
+def open_export(paths: Sequence[Path], max_bytes: int, zone: tzinfo = UTC) -> Iterator[Export]:
+    """Refuses an export that cannot be listed. A bad file in it refuses only its own `read`.
+
+    `zone` is for the times of platforms that give none.
+    """
     with ExitStack() as stack:
         handins = []
         empty = []
         skipped = 0
+        notes = []
         for path in paths:
             if path.is_dir():
                 files = list_folder(path)
@@ -82,7 +96,10 @@ def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
                 [origin] = _origins([printable(path.name)], {})
                 chosen = [(files[0], origin)]
                 missing = []
-            handins += [_handin(file, origin, max_bytes) for file, origin in chosen]
+            unexplained = [file.path for file, origin in chosen if not origin.owner]
+            if len(unexplained) > len(chosen) / 2:
+                notes += check_layout(unexplained)
+            handins += [_handin(file, origin, max_bytes, zone) for file, origin in chosen]
             empty += missing
             skipped += len(files) - len(chosen)
         if len(handins) > MAX_PREDICTIONS:
@@ -91,7 +108,7 @@ def open_export(paths: Sequence[Path], max_bytes: int) -> Iterator[Export]:
                 f"Expected at most {MAX_PREDICTIONS:,} prediction files, but found "
                 f"{len(handins):,}. Check that this is one assignment's export.",
             )
-        yield Export(_in_order(handins), empty, skipped)
+        yield Export(_in_order(handins), empty, skipped, tuple(dict.fromkeys(notes)))
 
 
 def _is_one_prediction(path: Path) -> bool:
@@ -152,7 +169,11 @@ def _natural(file: File) -> list[str]:
 def _records(files: list[File]) -> dict[str, Record]:
     """Each owner's record. A file inside a hand-in is a student's, and never read as metadata."""
     origins = _origins([file.path for file in files], {})
-    unowned = [file for file, origin in zip(files, origins, strict=True) if not origin.owner]
+    unowned = [
+        file
+        for file, origin in zip(files, origins, strict=True)
+        if not (origin.owner and origin.filename)
+    ]
     records: dict[str, Record] = {}
     for platform in PLATFORMS.values():
         for owner, record in platform.records(unowned).items():
@@ -161,9 +182,14 @@ def _records(files: list[File]) -> dict[str, Record]:
 
 
 def _origins(paths: Sequence[str], records: Mapping[str, Record]) -> list[Origin]:
+    """The platform that explains the most paths comes first.
+
+    Otherwise a student could name a file as another platform would name a classmate's.
+    """
+    readings = [platform.origins(paths, records) for platform in PLATFORMS.values()]
     found: dict[str, Origin] = {}
-    for platform in PLATFORMS.values():
-        found |= platform.origins([path for path in paths if path not in found], records)
+    for reading in sorted(readings, key=len, reverse=True):
+        found = reading | found
     return [found.get(path) or Origin(path.rpartition("/")[2]) for path in paths]
 
 
@@ -205,14 +231,16 @@ def _check_unpacked(files: list[File], max_bytes: int) -> None:
         )
 
 
-def _handin(file: File, origin: Origin, max_bytes: int) -> HandIn:
+def _handin(file: File, origin: Origin, max_bytes: int, zone: tzinfo) -> HandIn:
     return HandIn(
         path=file.path,
         filename=origin.filename,
         members=origin.members,
-        at=origin.at,
+        at=origin.local_time.replace(tzinfo=zone).timestamp() if origin.local_time else origin.at,
         late=origin.late,
         read=partial(file.read, max_bytes),
         platform=origin.platform,
         serial=origin.serial,
+        alias=origin.owner if origin.is_anonymous else "",
+        listed_as=origin.listed_as,
     )

@@ -16,7 +16,7 @@ from server.platforms.handins import Empty, Export, HandIn, platform_of
 from server.uploads.reading import Reader
 from server.uploads.upload import Timing
 
-OUTCOMES = ("on time", "late", "unchanged", "refused", "missing")
+OUTCOMES = ("on time", "late", "unchanged", "waiting", "refused", "missing")
 NO_SCORE = "The metric gave it no score."
 
 
@@ -56,6 +56,19 @@ class Valid:
         return now if self.handin.at is None else self.handin.at
 
 
+@dataclass(frozen=True)
+class Bad:
+    """A hand-in that was refused."""
+
+    handin: HandIn
+    digest: str  # It is empty if the file could not even be unpacked.
+    reason: str
+
+    @property
+    def line(self) -> Line:
+        return line(self.handin, "", "refused", self.reason)
+
+
 class Reverts:
     """Points out a copy of an old file that takes the place of a newer one.
 
@@ -80,21 +93,26 @@ class Reverts:
         )
 
 
-def valid_files(
-    export: Export, task: Task, lines: list[Line], progress: Progress | None
-) -> Iterator[Valid]:
-    """Each valid file in the order of handing in. The others are added to `lines`."""
-    for empty in export.empty:
-        lines.append(Line(empty.path, whose(empty.members), "", "missing", "No prediction file."))
+def missing(export: Export) -> list[Line]:
+    return [
+        Line(empty.path, whose(empty.members), "", "missing", "No prediction file.")
+        for empty in export.empty
+    ]
+
+
+def read_files(export: Export, task: Task, progress: Progress | None) -> Iterator[Valid | Bad]:
+    """In the order of handing in."""
     with closing(Reader()) as reader:
         for done, handin in enumerate(export.handins, 1):
+            digest = ""
             try:
                 data = handin.read()
+                digest = hashlib.sha256(data).hexdigest()
                 prediction = reader.read_and_wait(data, handin.filename, task)
             except Refusal as refusal:
-                lines.append(line(handin, "", "refused", refusal.message))
+                yield Bad(handin, digest, refusal.message)
             else:
-                yield Valid(handin, data, hashlib.sha256(data).hexdigest(), prediction)
+                yield Valid(handin, data, digest, prediction)
             if progress:
                 progress("Reading files", done, len(export.handins))
 
@@ -130,8 +148,10 @@ def outcome(*, is_new: bool, late: bool) -> str:
     return "late" if late else "on time"
 
 
-def summary(lines: Sequence[Line], skipped: int) -> str:
+def summary(lines: Sequence[Line], export: Export) -> str:
+    skipped = export.skipped
     outcomes = [line.outcome for line in lines]
     counts = [f"{outcomes.count(outcome)} {outcome}" for outcome in OUTCOMES if outcome in outcomes]
     others = f" Skipped {counted(skipped, 'other file')}." if skipped else ""
-    return f"Prediction files: {', '.join(counts) or 'none found'}.{others}"
+    told = f"Prediction files: {', '.join(counts) or 'none found'}.{others}"
+    return " ".join([told, *export.notes])

@@ -1,4 +1,7 @@
-"""Moodle's export: each hand-in has a folder or a prefix like Ann Lee_41_assignsubmission_file."""
+"""Moodle's export: each hand-in has a folder or a prefix like Ann Lee_41_assignsubmission_file.
+
+A group's has the group's name and id, and that of the default group has no id.
+"""
 
 import re
 from collections import Counter
@@ -8,18 +11,19 @@ from dataclasses import replace
 from server.people.members import Member
 from server.platforms.origins import Origin, Platform, Record
 
-_PREFIX = re.compile(r"(?:^|/)([^/]+?)_(\d+)_assignsubmission_[a-z]+(?:_?/|_)")
+_PREFIX = re.compile(r"(?:^|/)([^/]+?)(?:_(\d+))?_assignsubmission_[a-z]+(?:_?/|_)")
 
 
 class Moodle(Platform):
     name = "moodle"
+    names_teams = True
 
     def origin(self, path: str, records: Mapping[str, Record]) -> Origin | None:
         # The plain search comes first because the pattern is slow on long paths.
         match = _PREFIX.search(path) if "_assignsubmission_" in path else None
         if not match:
             return None
-        person, participant_id = match.groups()
+        person, participant_id = match.groups("")
         return Origin(
             path[match.end() :].rpartition("/")[2],
             platform=self.name,

@@ -27,7 +27,7 @@ from scoring.task import Task
 from scoring.wording import counted, fold
 from server.challenges import times, trials
 from server.grading.rows import Grade, grade_rows
-from server.people.members import Member, joined
+from server.people.members import Directory, Member
 from server.platforms import intake
 from server.platforms.grouping import Grouping
 from server.platforms.handins import HandIn, open_export
@@ -73,12 +73,12 @@ def score(
     """`round` counts a folder's `rounds` from 1."""
     setting = _setting(y_test, metric, round)
     task = setting.ranked.task
-    lines: list[Line] = []
-    with open_export(paths, task.max_bytes) as export:
+    with open_export(paths, task.max_bytes, setting.zone) as export:
+        lines = intake.missing(export)
         fits_in_memory = len(export.handins) * task.rows * task.columns <= KEPT_NUMBERS
         ledger = _Ledger(setting, keep_values=fits_in_memory)
-        for valid in intake.valid_files(export, task, lines, progress):
-            lines.append(ledger.take(valid, now))
+        for file in intake.read_files(export, task, progress):
+            lines.append(ledger.take(file, now) if isinstance(file, Valid) else file.line)
         standings = ledger.standings()
         ranked = [ledger.uploads[one.counted_id] for one in standings.values() if one.counted_id]
         ranked.sort(key=lambda upload: upload.order)
@@ -114,7 +114,7 @@ def score(
     )
     grades = ledger.grades(standings, board)
     grades += [Grade(None, members) for members, _ in intake.left_out(export, ledger.senders)]
-    message = intake.summary(lines, export.skipped)
+    message = intake.summary(lines, export)
     return Outcome(board, grade_rows(grades, setting.zone), lines, message)
 
 
@@ -136,6 +136,7 @@ class _Ledger:
         self.reverts = intake.Reverts({}, live=setting.terms.public is not None)
         self.groups: dict[str, _Group] = {}
         self.senders: list[Member] = []
+        self.seated = Directory[bool]()
         self.seen: dict[tuple[str, str, float | None], str] = {}
         # These are by the upload's id.
         self.uploads: dict[str, Upload] = {}
@@ -160,7 +161,10 @@ class _Ledger:
         self.seen[mark] = placed.codename
         self.senders += handin.members
         group = self.groups.setdefault(placed.codename, _Group())
-        group.members = joined(group.members, handin.members)
+        for member in handin.members:
+            if not self.seated.find([member]):  # A person is graded with their first group.
+                group.members.append(member)
+            self.seated.add([member], value=True)
         terms = self.setting.terms
         upload = Upload(
             id=f"{len(self.uploads):09}",

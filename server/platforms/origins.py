@@ -5,6 +5,7 @@ To add a platform, subclass `Platform` in a module of its own, and list it in `h
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from server.people.members import IdentityKind, Member
 from server.platforms.archives import File
@@ -12,13 +13,16 @@ from server.platforms.archives import File
 
 @dataclass(frozen=True)
 class Origin:
-    filename: str  # as the student named it
+    filename: str  # as the student named it; empty for the platform's own note on a hand-in
     platform: str = ""  # empty for a plain folder
     owner: str = ""  # the same for all files of one hand-in
     members: tuple[Member, ...] = ()
     at: float | None = None
     late: bool = False
     serial: int = 0  # the platform's number for the file, if such numbers grow with time
+    local_time: datetime | None = None  # in place of `at`; the challenge's zone replaces its own
+    is_anonymous: bool = False  # The owner stands for one student, whom the export does not name.
+    listed_as: str = ""  # the file's name in the export, if the platform surely changed it
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,9 @@ class Platform:
     name = ""
     id_kind: IdentityKind | None = None  # This is what a member's `sid` is, if it lasts.
     files_are_separate_handins = False
+    names_teams = False  # A member's name may be that of a team.
+    names_one_member = False  # A group's hand-in has the group's name and one member's id.
+    roster_advice = ""  # It says how to get a roster that has this platform's ids.
 
     def records(self, files: Sequence[File]) -> dict[str, Record]:
         """Each owner's record, from the metadata among the files that belong to no student."""

@@ -1,5 +1,6 @@
 """Exports and hand-ins, shared by the tests of the platforms."""
 
+import io
 import zipfile
 
 from server.people.members import Member
@@ -16,6 +17,14 @@ def zipped(folder, files, compression=zipfile.ZIP_DEFLATED):
         for name, content in files.items():
             archive.writestr(name, content)
     return folder / "export.zip"
+
+
+def zip_of(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return stream
 
 
 def unpacked(folder, files):

@@ -44,7 +44,24 @@ def test_the_csv_of_a_question_based_assignment_may_have_short_rows():
     data = (
         b"First Name,Last Name,Email,Status,Submission ID,\nA,Lee,a@x,Graded,5\nB,Roy,b@x,Missing\n"
     )
-    assert read_metadata(data, "m.csv") == {"5": Record((Member("A Lee", "a@x"),))}
+    assert read_metadata(data, "m.csv") == {
+        "5": Record((Member("A Lee", "a@x"),)),
+        "missing_2": Record((Member("B Roy", "b@x"),)),
+    }
+
+
+def test_an_online_assignment_is_handed_in_with_its_last_answer():
+    data = (
+        b"Name,Submission ID,Question 1 Submitted At,Question 2.1 Submitted At,"
+        b"Question 3 Submitted At,\n"
+        b"A Lee,5,1970-01-01 16:00:00 -0800,1970-01-01 02:00:00 -0800,\n"
+    )
+    assert read_metadata(data, "m.csv")["5"].at == 86_400
+
+
+def test_a_name_in_base64_is_decoded():
+    data = b"submission_1:\n  :submitters:\n  - :name: !binary |-\n      QsOpIFl5\n"
+    assert read_metadata(data, "m.yml")["1"].members == (Member("Bé Yy"),)
 
 
 def test_aliases_are_never_expanded():

@@ -10,6 +10,7 @@ from server.groups import changes
 from server.store import tables
 from server.teams import challenge_roster
 from tests.harness import gradescope_zip, guess, labels, npy
+from tests.server.platforms.examples import zip_of
 from tests.server.term import canvas_zip, iso
 
 Y = labels()
@@ -47,12 +48,17 @@ def test_a_copy_with_no_time_displaces_nothing_and_stays_late(term):
     assert len(term.preview().entries) == 1
 
 
-def test_joining_a_group_keeps_its_typed_members_and_says_which_file_counts(term):
+@pytest.mark.parametrize(
+    ("claimed", "filename"), [("unnamed", "submission.npy"), ("otter", "pred_otter.npy")]
+)
+def test_a_group_gains_nobody_by_typing_their_names(term, claimed, filename):
     term.add()
-    term.upload("otter", WEAK, members="Aa Z, Bb Y")
-    [line] = bring(term, ("Aa Z", 1, "otter", STRONG))
-    assert "Another upload of this group counts" in line.detail
-    assert grades(term) == [("Aa Z", "otter", loss(WEAK)), ("Bb Y", "otter", loss(WEAK))]
+    term.upload(claimed, STRONG, members="Aa Z, Bb Y")
+    entry = (["Aa Z"], "2020-01-01 10:00:00", {filename: npy(WEAK)})
+    [line] = term.import_file(gradescope_zip(io.BytesIO(), [entry])).lines
+    assert line.codename.startswith(f"{claimed}-")
+    known = [(row["name"], row["score"]) for row in term.grades() if row["source"] == "course"]
+    assert known == [("Aa Z", loss(WEAK))]
 
 
 def test_a_rosters_group_takes_its_members_hand_ins(term):
@@ -93,6 +99,30 @@ def test_a_student_in_two_groups_is_flagged(term):
     term.add()
     bring(term, ("Aa", 1, "otter", WEAK), ("Aa", 2, "heron", STRONG))
     assert term.overview().flags[0].codenames == ["otter", "heron"]
+
+
+def test_a_student_in_two_groups_has_one_grade_row_until_and_after_a_merge(term):
+    term.add()
+    bring(term, ("Aa", 1, "otter", WEAK), ("Aa", 2, "heron", STRONG))
+    expected = [("", "heron", loss(STRONG)), ("Aa", "otter", loss(WEAK))]
+    assert grades(term) == expected
+    term.publish(final=True)
+    assert sorted((r["name"], r["codename"], r["score"]) for r in term.grades(1)) == expected
+    term.do(changes.remove, ["otter"])
+    assert grades(term) == [("Aa", "heron", loss(STRONG))]
+
+
+def test_a_name_that_an_earlier_version_kept_in_base64_is_the_same_hand_in(term):
+    term.add()
+    term.import_file(named_in_yaml("QsOpIFl5"))
+    term.do(changes.remove, ["otter"])
+    [line] = term.import_file(named_in_yaml("!binary QsOpIFl5")).lines
+    assert (line.whose, line.outcome) == ("Bé Yy", "unchanged")
+
+
+def named_in_yaml(name):
+    metadata = f"submission_1:\n  :submitters:\n  - :name: {name}\n"
+    return zip_of({"submission_metadata.yml": metadata, "submission_1/pred_otter.npy": npy(WEAK)})
 
 
 @pytest.mark.parametrize("kept", [[], [("Dd Four", 1, "otter", WEAK)]], ids=["alone", "grown"])

@@ -58,6 +58,21 @@ def moodle(path, handins):
     return path
 
 
+def blackboard(path, handins):
+    with zipfile.ZipFile(path, "w") as archive:
+        for second, (who, hours, name, data) in enumerate(handins):
+            at = datetime.fromtimestamp(DEADLINE + hours * HOUR - second, UTC)
+            archive.writestr(f"Lab_s{who[0]}_attempt_{at:%Y-%m-%d-%H-%M-%S}_{name}", data)
+    return path
+
+
+def anonymous(path, handins):
+    with zipfile.ZipFile(path, "w") as archive:
+        for number, (who, hours, name, data) in enumerate(handins, 500):
+            archive.writestr(f"{'LATE_' * (hours > 0)}anon_aaaa{who[0]}_{number}_{name}", data)
+    return path
+
+
 def plain(path, handins):
     with zipfile.ZipFile(path, "w") as archive:
         for number, (_, _, name, data) in enumerate(handins):
@@ -81,6 +96,8 @@ def agree(term, folder, export, arranged=list):
     imported = term.do(imports.from_path, export)
     assert arranged(scored.grades) == arranged(term.grades())
     assert scored.board.entries == term.preview().entries
+    named = [row["name"] for row in scored.grades if row["name"]]
+    assert len(named) == len(set(named))
     return scored, imported
 
 
@@ -89,7 +106,7 @@ class Stop(Exception):
 
 
 @sqlite_only
-@pytest.mark.parametrize("layout", [canvas, gradescope, moodle, plain])
+@pytest.mark.parametrize("layout", [canvas, gradescope, moodle, blackboard, anonymous, plain])
 @settings(derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck))
 @given(
     handins=st.lists(handins, min_size=1, max_size=8),
@@ -111,7 +128,7 @@ def test_they_give_the_same_board_grades_and_report(
 
 
 @sqlite_only
-@pytest.mark.parametrize("layout", [canvas, gradescope, moodle, plain])
+@pytest.mark.parametrize("layout", [canvas, gradescope, moodle, anonymous, plain])
 @settings(derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck))
 @given(handins=st.lists(handins, min_size=2, max_size=8), stop=st.integers(1, 7))
 def test_they_agree_when_the_import_was_stopped_halfway_and_run_again(
