@@ -40,3 +40,23 @@ def test_the_instructor_is_told_how_a_canvas_suffix_was_read(written, read):
 def test_a_canvas_suffix_is_kept_where_dropping_it_would_clash():
     files = ("fox", "a", ANN), ("fox-1", "a", BO), ("fox-2", "b", CY)
     assert codenames(*files, platform="canvas") == ["fox", "fox", "fox-2"]
+
+
+def test_an_anonymous_export_gives_the_late_flag_and_no_names(export_of):
+    files = {
+        "anon_aB3xZ_901_pred_otter.npy": "",
+        "anon_aB3xZ_902_features.npy": "",
+        "LATE_anon_12345_903_pred_heron.npy": "",
+    }
+    with export_of(files) as export:
+        assert [(h.filename, h.members, h.late) for h in export.handins] == [
+            ("pred_otter.npy", (), False),
+            ("pred_heron.npy", (), True),
+        ]
+
+
+def test_a_uuid_is_no_part_of_a_name(export_of):
+    uuid = "0a1b2c3d-1111-4222-8333-444455556666"
+    files = {f"leeann_11_901_pred_otter-{uuid}.npy": "", f"roybo_12_902_X_test-{uuid}.npy": ""}
+    with export_of(files) as export:
+        assert [handin.filename for handin in export.handins] == ["pred_otter.npy"]
