@@ -42,7 +42,7 @@ def read_teams(table: RosterTable) -> list[str] | None:
                 f"The roster's columns {quoted(heading)} and {quoted(other)} give different teams."
                 " Keep the one that has the teams, and delete the other or name it Section.",
             )
-    _refuse_merged_cells(heading, cells)
+    _refuse_merged_cells(cells)
     return teams
 
 
@@ -120,7 +120,7 @@ def _refuse_unread(table: RosterTable) -> None:
             )
 
 
-def _refuse_merged_cells(heading: str, cells: list[str]) -> None:
+def _refuse_merged_cells(cells: list[str]) -> None:
     """A spreadsheet saves a merged cell in its first row only."""
     starts = [at for at, cell in enumerate(cells) if cell]
     each_once = len({cells[at] for at in starts}) == len(starts)
@@ -128,6 +128,6 @@ def _refuse_merged_cells(heading: str, cells: list[str]) -> None:
     if len(starts) > 1 and starts[0] == 0 and each_once and each_above_a_gap:
         raise Refusal(
             "bad_request",
-            f"Each team under {quoted(heading)} has one student, above empty cells, as if cells"
+            "Each team in the roster has one student, above empty cells, as if its cells"
             " were merged. Write the team in each student's row, and - for those who work alone.",
         )
