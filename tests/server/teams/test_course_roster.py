@@ -115,7 +115,7 @@ def test_individuals_become_a_team_with_their_uploads_and_no_more_quota(term):
     term.enrol(a="Red", b="Red", c="Red")
     own = term.own(keys["c"])
     assert (len(own.submissions), own.uploads_left, len(term.board().entries)) == (4, 1, 1)
-    term.enrol(c="")
+    term.enrol(c="-")
     assert (term.own(keys["c"]).submissions, term.own(keys["c"]).uploads_left) == ([], 1)
 
 
