@@ -43,6 +43,7 @@ def read_teams(table: RosterTable) -> list[str] | None:
                 " Keep the one that has the teams, and delete the other or name it Section.",
             )
     _refuse_merged_cells(cells)
+    _refuse_two_spellings(teams)
     return teams
 
 
@@ -117,6 +118,18 @@ def _refuse_unread(table: RosterTable) -> None:
                 "bad_request",
                 f"Does the roster's column {quoted(heading)} name each student's team? If it does,"
                 " rename it to Team. If not, delete it.",
+            )
+
+
+def _refuse_two_spellings(teams: list[str]) -> None:
+    spellings: dict[str, str] = {}
+    for team in dict.fromkeys(filter(None, teams)):
+        first = spellings.setdefault(fold(team).replace(" ", "").rstrip(".,;"), team)
+        if fold(first) != fold(team):
+            raise Refusal(
+                "bad_request",
+                f"The roster has the teams {quoted(first)} and {quoted(team)}. If they are one,"
+                " spell them alike. If not, give one another name.",
             )
 
 

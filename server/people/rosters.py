@@ -73,7 +73,8 @@ def read_roster(data: bytes) -> Roster:
     for at, line in enumerate(table.lines):
         cells = {meaning: column[at] for meaning, column in columns.items()}
         row = Row(_name(cells), _identities(cells, line))
-        if not row.label or _is_points_possible(row.name):
+        # A row with no letter or digit is empty, or only a rule or a fence around the table.
+        if not squeezed(row.label) or _is_points_possible(row.name):
             continue
         if why := _why_no_student(row, cells):
             skipped.append(Skipped(row.label, why, is_a_student=False))

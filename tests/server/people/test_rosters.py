@@ -29,6 +29,7 @@ def ids(row):
     [
         "name,email,group\nAa Zz,a@example.edu,1\nBé Yy,b@example.edu,1\n",
         "\ufeffTeam;E-mail;Full Name\r\n1;a@example.edu;Aa Zz\r\n;;\r\n1;b@example.edu;Bé Yy\r\n",
+        "```csv\nname,email,team\n---,,\nAa Zz,a@example.edu,1\nBé Yy,b@example.edu,1\n```\n",
         "Class list\n\nFirst name,Surname,Email address,Groups\n"
         "Aa,Zz,a@example.edu,1\nBé,Yy,b@example.edu,1",
         "Name\tSurname\tMail\tTeam\nAa\tZz\ta@example.edu\t1\nBé\tYy\tb@example.edu\t1\nTotal: 2\n",
@@ -162,6 +163,7 @@ def workbook():
         (b'name,Groups\nAa,"Team Tue, Project 2"\n', "Which .* are teams"),
         (b"name,Lab group,Team\nAa,Tue,1\nBb,Tue,2\n", "different teams"),
         (b"name,Which team are you on?\nAa,1\n", "rename it to Team"),
+        (b"name,team\nAa,Team 1\nBb,team1.\n", "spell them alike"),
         (b"name,team\nAa,1\nBb,\nCc,2\nDd,\n", "merged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
