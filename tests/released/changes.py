@@ -65,6 +65,8 @@ def for_today(exchanges, stage=SHOWN):
             _preview(slug, request, answer)
         if slug == "live":
             _without_the_typed_member(exchange["answer"])
+        if slug == "gradescope" and what in ("grades.json", "grades.csv"):
+            _without_the_second_row(exchange["answer"])
         if what == "groups" and answer:
             _rejected_files_are_not_flagged(answer)
             outdated = OUTDATED.get((stage, slug), {})
@@ -97,6 +99,12 @@ def _without_the_typed_member(answer):
         ]
         for value in answer:
             _without_the_typed_member(value)
+
+
+def _without_the_second_row(answer):
+    """Someone whom an export names in two groups is graded with the first."""
+    rows = answer.get("json") or answer.get("rows") or []
+    rows[:] = [row for row in rows if (row["name"], row["codename"]) != ("Bb Two", "heron")]
 
 
 def _rejected_files_are_not_flagged(overview):
