@@ -52,8 +52,10 @@ STAGES = {
     "after the final": [("publications", {"final": True})],
 }
 QUICK = [("sealed", "after a round")]  # `tests/server/views/test_own.py` has the rest in short.
-# What differs between any two runs: fresh ids and keys, and the time of day.
-CHANCE = re.compile(rb'base64,[^"]*|lb(go)?[0-9a-f]{32}|\b[0-9a-f]{23}\b|\d\d:\d\d(:\d\d)?')
+# What differs between any two runs: fresh ids and keys, the port, and the time of day.
+CHANCE = re.compile(
+    rb'base64,[^"]*|127\.0\.0\.1:\d+|lb(go)?[0-9a-f]{32}|\b[0-9a-f]{23}\b|\d\d:\d\d(:\d\d)?'
+)
 
 
 def solution(y):
