@@ -42,7 +42,7 @@ def admin_token(course: Course, actor: Actor) -> str:
 
 
 def rotate_token(course: Course, actor: Actor) -> str:
-    """This also ends every sign-in and link."""
+    """This also ends staff's sign-ins and links, which the old token could have made."""
     actor.require_instructor()
     if course.settings.admin_token:
         raise Refusal(
@@ -51,6 +51,7 @@ def rotate_token(course: Course, actor: Actor) -> str:
         )
     with course.write() as connection:
         connection.execute(delete(sign_ins))
+        credentials.sign_out_staff(connection)
         audit.log(connection, actor, "Rotated the admin token.", at=course.now())
         return _new_token(connection)
 

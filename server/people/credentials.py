@@ -117,6 +117,12 @@ def end_all(connection: Connection, who: Person) -> None:
     connection.execute(delete(credentials).filter_by(person_id=who.id))
 
 
+def sign_out_staff(connection: Connection) -> None:
+    staff = select(people.c.id).where(~person.IS_STUDENT)
+    ways_in = delete(credentials).where(credentials.c.kind != Kind.KEY.value)
+    connection.execute(ways_in.where(credentials.c.person_id.in_(staff)))
+
+
 def holders(connection: Connection, *kinds: Kind) -> set[str]:
     """The ids of those who have a secret of one of these kinds."""
     wanted = credentials.c.kind.in_([kind.value for kind in kinds])

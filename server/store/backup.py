@@ -55,26 +55,30 @@ def save(database: Database, file: Path) -> Counts:
 
 
 def restore(file: Path, database: Database) -> Counts:
-    """All or nothing, and only into a database with no challenge."""
+    """All or nothing, and only into a database with no challenge and no people."""
     with _opened(file) as backup:
         if schema.stored_version(database):
             # A database that is refused must not have been migrated first.
             with database.read() as connection:
-                _require_no_challenge(database, connection)
+                _require_empty(database, connection)
         schema.prepare(database, create=True)
         with backup.read() as source, database.write() as target:
-            _require_no_challenge(database, target)
+            _require_empty(database, target)
             for table in reversed(tables.metadata.sorted_tables):
                 target.execute(delete(table))  # A first, empty start has left a token.
             return _copy(source, target, tables.metadata)
 
 
-def _require_no_challenge(database: Database, connection: Connection) -> None:
-    if connection.scalar(select(func.count()).select_from(tables.challenges)):
-        raise Unavailable(
-            f"The database at {database.place} has challenges, and is never overwritten."
-            " Point LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL at a new one."
-        )
+def _require_empty(database: Database, connection: Connection) -> None:
+    for table in (tables.challenges, tables.people):
+        # An older format may lack the table.
+        if inspect(connection).has_table(table.name) and connection.scalar(
+            select(func.count()).select_from(table)
+        ):
+            raise Unavailable(
+                f"The database at {database.place} has {table.name}, and is never overwritten."
+                " Point LABBOARD_DATA_DIR or LABBOARD_DATABASE_URL at a new one."
+            )
 
 
 @contextmanager

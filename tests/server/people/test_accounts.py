@@ -6,7 +6,7 @@ from server.course import actors
 from server.course.actors import COMMAND, Channel, Kind, Role
 from server.grading.sheet import grade_sheet
 from server.groups import enrolment
-from server.people import access, accounts, credentials
+from server.people import access, accounts, credentials, person
 from server.uploads import corrections
 from server.views import staff
 from tests.harness import guess, labels
@@ -106,3 +106,13 @@ def test_a_ta_sees_only_the_scores_that_the_ladder_released(term, ta):
     term.upload("otter", guess(Y, 1), first.key)
     uploads = term.do(staff.group_detail, "otter", actor=ta).submissions
     assert [(one.public_score, one.score) for one in uploads] == [(None, None), (first.score, None)]
+
+
+def test_a_new_admin_token_signs_staff_out_and_no_student(term, ta):
+    term.enrol(a="")
+    with term.course.write() as connection:
+        everyone = person.where(connection)
+        cookies = [credentials.sign_in(connection, one, term.now) for one in everyone]
+    access.rotate_token(term.course, COMMAND)
+    roles = [access.by_cookie(term.course, STRANGER, cookie).role for cookie in cookies]
+    assert roles == [None, Role.STUDENT]

@@ -218,3 +218,9 @@ def test_a_backup_refuses_a_missing_or_newer_database(database, tmp_path):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9000'")
     with pytest.raises(Unavailable, match="newer Labboard"):
         backup.save(database, tmp_path / "saved.zip")
+
+
+def test_a_database_with_only_a_roster_is_not_overwritten(saved, site):
+    (site.folder / "roster.csv").write_text("name,email\nAa,aa@example.edu\n")
+    site.run("roster", "roster.csv")
+    assert "has people, and is never overwritten" in site.run("restore", saved[0], expect=1).stderr
