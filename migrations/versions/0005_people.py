@@ -30,6 +30,14 @@ def _people() -> None:
         _owner("person_id", "people.id", index=True),
         sa.Column("kind", sa.Text, nullable=False),
         sa.Column("expires", sa.Double),
+        sa.Column("by_key", sa.Boolean, nullable=False, server_default=sa.false()),
+    )
+    op.create_table(
+        "mailed_links",
+        sa.Column("digest", sa.Text, primary_key=True),
+        _owner("person_id", "people.id", index=True),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("quiet_until", sa.Double, nullable=False),
     )
     op.create_table(
         "audit_subjects",
