@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from pydantic import BaseModel
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from scoring import packing, rounding
 from scoring.metrics import Values
-from server.challenges.challenge import Challenge
+from server.challenges.challenge import Challenge, Subset
 from server.groups import extensions, groups, memberships
 from server.groups.groups import Group
-from server.people.members import Directory, Member
+from server.people import person
+from server.people.members import Directory
 from server.publications import boards, outdated, rounds
-from server.store import site
-from server.uploads import records, scores, unscored
+from server.store import site, tables
+from server.uploads import records, scores, unscored, waiting
 from server.uploads.recounting import UNREAD
-from server.uploads.upload import Upload
+from server.uploads.upload import Status, Upload
 
 # So many codenames from one address in so short a time are more likely a script than a hall.
 BURST = 8
@@ -34,23 +35,32 @@ class Flag(BaseModel):
         return f"{self.message} ({', '.join(self.codenames[:20])})".removesuffix(" ()")
 
 
-def find_flags(connection: Connection, challenge: Challenge, now: float) -> list[Flag]:
+def find_flags(
+    connection: Connection, challenge: Challenge, now: float, *, by_the_labels: bool = True
+) -> list[Flag]:
+    """Without `by_the_labels`, those are left out that say anything of a score."""
     everyone = groups.of_challenge(connection, challenge)
     shown = [group for group in everyone if group.codename and not group.hidden]
     shown.sort(key=lambda group: group.created_at)
     counted = {u.group_id: u for u in records.where(connection, challenge, records.IS_COUNTED)}
     scored = [group for group in shown if group.id in counted]
-    held = records.count_by_group(connection, challenge, records.IS_HELD)
+    held = records.count_by_group(
+        connection, challenge, tables.uploads.c.status == Status.HELD.value
+    )
     extended = extensions.by_group(connection, challenge)
     is_reading = site.get(connection, UNREAD) is not None
     flags = [
-        *_copies(connection, challenge, scored, counted),
-        *_unscored(connection, challenge, shown),
+        *(_copies(connection, challenge, scored, counted) if by_the_labels else ()),
+        *(_unscored(connection, challenge, shown) if by_the_labels else ()),
         *_bursts(shown),
-        *_shared_members(shown, memberships.by_group(connection, challenge)),
+        *_shared_members(connection, challenge, shown),
         _flag(
             "Uploads that came without a key are held, and do not count unless accepted.",
             sorted((g for g in shown if g.id in held), key=lambda group: group.codename or ""),
+        ),
+        _flag(
+            "All who are in these groups have dropped the course.",
+            _dropped(connection, challenge, scored),
         ),
         _flag(
             "Extensions are still running. A final leaves these groups out, so publish again when"
@@ -67,7 +77,11 @@ def find_flags(connection: Connection, challenge: Challenge, now: float) -> list
             [] if is_reading else [group for group in scored if counted[group.id].read_for is None],
         ),
     ]
-    return [flag for flag in flags if flag.codenames]
+    flags = [flag for flag in flags if flag.codenames]
+    if unplaced := sum(file.size > 0 for file in waiting.of_challenge(connection, challenge)):
+        message = f"Files with no group do not count until they are placed. Waiting: {unplaced:,}."
+        flags.append(Flag(message=message, codenames=[]))
+    return flags
 
 
 def find_outdated(
@@ -113,21 +127,31 @@ def _unscored(
     others = []
     for group in shown:
         own = [upload.id for upload in uploads[group.id] if upload.id in lacking]
-        if group.counted_id in own or (own and group.counted_id is None):
-            causes = failures.get(group.counted_id or own[-1], {})
-            cause = next((causes[step] for step in causes if step != scores.CHECK), NOT_TRIED)
+        if own and group.counted_id is None:
+            off_the_board[_cause(failures, own[-1], lacking[own[-1]][0])].append(group)
+        elif challenge.ranked_subset in lacking.get(group.counted_id or "", ()):
+            cause = _cause(failures, group.counted_id or "", challenge.ranked_subset)
             off_the_board[cause].append(group)
-        elif own and challenge.rules.live:
+        elif group.counted_id in own or (own and challenge.rules.live):
             others.append(group)
     for cause, some in off_the_board.items():
         yield _flag(
-            f"These groups have no score, and so no place on a board. {cause.rstrip('.')}. Correct"
-            " that and add the folder again, or exclude the upload, so that an earlier one counts.",
+            f"These groups have no score, and so no place in the final. {cause.rstrip('.')}."
+            " Correct that and add the folder again, or exclude the upload, so that an earlier one"
+            " counts.",
             some,
         )
-    yield _flag("Some uploads of these groups have no score. Each group's page says why.", others)
+    yield _flag(
+        "Some uploads of these groups lack a score, and are left out of boards on those rows."
+        " Each group's page in the console says why.",
+        others,
+    )
     for cause, some in _broken_checks(shown, uploads, failures).items():
         yield _flag(f"The check broke, so files were accepted without it. {cause}", some)
+
+
+def _cause(failures: Mapping[str, dict[str, str]], upload_id: str, subset: Subset) -> str:
+    return failures.get(upload_id, {}).get(subset.value, NOT_TRIED)
 
 
 def _broken_checks(
@@ -184,6 +208,16 @@ def _originals(challenge: Challenge, files: Mapping[str, Values | None]) -> dict
     return originals
 
 
+def _dropped(connection: Connection, challenge: Challenge, some: Sequence[Group]) -> list[Group]:
+    status = tables.people.c.status
+    gone = {one.id for one in person.where(connection, status == person.Status.DROPPED.value)}
+    placed = memberships.placed(connection, challenge) if gone else {}
+    deserted = set(placed.values()) - {
+        group_id for who, group_id in placed.items() if who not in gone
+    }
+    return [group for group in some if group.id in deserted]
+
+
 def _bursts(shown: Sequence[Group]) -> Iterator[Flag]:
     for address, claims in _sharing((g.address, g) for g in shown if g.address).items():
         quick: dict[str, Group] = {}
@@ -195,10 +229,19 @@ def _bursts(shown: Sequence[Group]) -> Iterator[Flag]:
         yield _flag(message, quick.values())
 
 
-def _shared_members(shown: Sequence[Group], members: Mapping[str, list[Member]]) -> Iterator[Flag]:
+def _shared_members(
+    connection: Connection, challenge: Challenge, shown: Sequence[Group]
+) -> Iterator[Flag]:
+    seats = tables.memberships
+    doubtful = select(seats.c.person_id).filter_by(challenge_id=challenge.id).join(tables.people)
+    doubtful = doubtful.where(seats.c.disputed | ~person.IS_ON_THE_ROSTER).limit(1)
+    if not any(group.typed_members for group in shown) and not connection.scalar(doubtful):
+        return  # The roster's people are distinct, and each of them has only one seat.
+    members = memberships.by_group(connection, challenge)
     # This goes by names too, so it also finds students who have no identity to go by.
     seen = Directory[Group]()
     for group in shown:
-        if others := seen.find(members[group.id]):
+        named = memberships.with_typed(group, members[group.id])
+        if others := seen.find(named):
             yield _flag("A student is in more than one group.", [*others, group])
-        seen.add(members[group.id], group)
+        seen.add(named, group)

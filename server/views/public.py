@@ -1,4 +1,4 @@
-"""What anyone may see: a challenge's rules, and its boards. None of it depends on who asks."""
+"""What anyone may see: a challenge's rules, and its boards."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -40,7 +40,8 @@ class About(BaseModel):
     has_ids: bool
     max_bytes: int
     feedback: Literal["sealed", "live", "ladder"]
-    enrolment: Literal["open", "invite"]
+    enrolment: Literal["open", "invite", "roster"]
+    team_size: int | None
     needs_join_code: bool
     public_rows: int | None
     rounds_use_all_rows: bool
@@ -56,6 +57,8 @@ class About(BaseModel):
     state: BoardState
     publications: list[Published]
     downloads: list[Download]
+    downloads_for: Literal["public", "enrolled"]
+    downloads_withheld: bool  # They are not listed, because no enrolled person's key came.
     url: str
     metric_title: str
     metric_args: dict[str, Any]
@@ -86,8 +89,9 @@ def by_the_clock(challenge: Challenge, now: float) -> tuple[Phase, float | None]
     return phase(challenge, now), challenge.next_round_end(now)
 
 
-def about(challenge: Challenge, site: str, now: float) -> About:
+def about(challenge: Challenge, site: str, now: float, *, is_enrolled: bool = False) -> About:
     rules = challenge.rules
+    withheld = rules.downloads != "public" and not is_enrolled
     task = challenge.task
     next_round = challenge.next_round_end(now)
     return About(
@@ -102,7 +106,8 @@ def about(challenge: Challenge, site: str, now: float) -> About:
         has_ids=task.ids is not None,
         max_bytes=task.max_bytes,
         feedback=rules.feedback,
-        enrolment="invite" if rules.invite_only else "open",
+        enrolment=rules.enrolment or ("invite" if rules.invite_only else "open"),
+        team_size=rules.team_size,
         needs_join_code=bool(rules.join_code) and not rules.invite_only,
         public_rows=challenge.public.rows if challenge.public else None,
         rounds_use_all_rows=rules.shows_all_rows,
@@ -125,7 +130,9 @@ def about(challenge: Challenge, site: str, now: float) -> About:
             )
             for publication in boards.on_show(challenge)
         ],
-        downloads=[] if challenge.upcoming(now) else downloads.listing(challenge, site),
+        downloads=[] if withheld or challenge.upcoming(now) else downloads.listing(challenge, site),
+        downloads_for=rules.downloads,
+        downloads_withheld=withheld,
         url=f"{site}/challenges/{challenge.slug}",
         metric_title=task.metric.title,
         metric_args=rules.metric_args or {},

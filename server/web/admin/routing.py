@@ -1,18 +1,17 @@
 """What the instructor's routes share: the check of the caller, large forms, and the way back."""
 
 from collections.abc import Callable, Coroutine
-from typing import Any
-from urllib.parse import quote, unquote
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.routing import APIRoute
 
 from server.web.http import auth, body_limits, context, replies
 
 MAX_BODY = 2_000_000_000  # A term's export, with its notebooks, is spooled to disk.
 MAX_FIELDS = 10_000  # A bulk action names each group.
-MAX_FIELD_BYTES = 4_000_000
-FLASH_COOKIE = "labboard_flash"
+MAX_FIELD_BYTES = 8_000_000  # A previewed roster comes back as a field, in base64.
+PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
@@ -31,25 +30,16 @@ def redirect_back(request: Request, back: str, default: str) -> Response:
     return replies.redirect(request, back if in_console else default)
 
 
-def flash(request: Request) -> str:
-    """The message that the last action left for this page."""
-    return unquote(request.cookies.get(FLASH_COOKIE, ""))
-
-
-def set_flash(request: Request, response: Response, message: str) -> None:
-    """Leave a message for the console's next page, or with an empty one clear it."""
-    value = quote(message[:300])
-    replies.set_cookie(request, response, FLASH_COOKIE, value, path="/admin", seconds=30)
-
-
 class _InstructorRoute(APIRoute):
     """Checks the caller before the body is read. FastAPI reads a form before any dependency."""
 
     def get_route_handler(self) -> Handler:
         handler = super().get_route_handler()
+        serves_a_ta = any(one.call is auth.require_staff for one in self.dependant.dependencies)
+        require = auth.require_staff if serves_a_ta else auth.require_instructor
 
         async def guarded(request: Request) -> Response:
-            await auth.require_instructor(request)
+            await require(request)
             if request.method != "POST":
                 return await handler(request)
             body_limits.allow_body(request, MAX_BODY, "Send less at once.", in_memory=False)

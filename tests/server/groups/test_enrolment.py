@@ -2,8 +2,8 @@ import pytest
 from sklearn.metrics import log_loss
 
 from server.groups import enrolment
+from server.teams import challenge_roster
 from tests.harness import guess, labels
-from tests.server.term import refused
 
 Y = labels()
 
@@ -11,7 +11,7 @@ Y = labels()
 def test_a_reset_key_replaces_the_old_one(term):
     term.add()
     old = term.upload("otter", guess(Y)).key
-    new = term.do(enrolment.reset_key, "otter")
+    new = term.do(enrolment.reset_key, "otter").key
     assert term.upload("otter", guess(Y, 2), old).code == "wrong_key"
     assert term.upload("otter", guess(Y, 2), new).new
 
@@ -31,10 +31,10 @@ def test_an_invite_key_takes_its_codename_from_its_first_upload(term):
 def test_a_roster_gives_a_key_a_group_and_a_grade_a_member(term):
     term.add(enrolment="invite")
     roster = b"Name,Email,Group\nAa,a@example.edu,1\nBb,b@example.edu,1\nCc,c@example.edu,\n"
-    rows = term.do(enrolment.enrol_roster, roster)
+    rows = term.do(challenge_roster.enrol, roster)
     assert rows[0]["key"] == rows[1]["key"] != rows[2]["key"]
     term.upload("otter", guess(Y), rows[1]["key"])
-    term.do(enrolment.enrol_roster, roster + b"Dd,d@example.edu,1\n")
+    term.do(challenge_roster.enrol, roster + b"Dd,d@example.edu,1\n")
     grades = {row["name"]: row for row in term.grades()}
     assert {name: row["status"] for name, row in grades.items()} == {
         **dict.fromkeys(["Aa", "Bb", "Dd"], "on time"),
@@ -43,9 +43,8 @@ def test_a_roster_gives_a_key_a_group_and_a_grade_a_member(term):
     assert grades["Aa"]["score"] == pytest.approx(log_loss(Y, guess(Y)), abs=1e-12)
 
 
-def test_a_roster_that_moves_someone_gives_no_team_anothers_key(term):
-    term.add(enrolment="invite")
-    term.do(enrolment.enrol_roster, b"name,group\nAa,1\nBb,1\nCc,2\n")
-    refusal = refused(term.do, enrolment.enrol_roster, b"name,group\nAa,1\nBb,2\nCc,2\n")
-    assert refusal.code == "bad_request"
-    assert "Bb; Cc" in refusal.message
+def test_resetting_a_key_points_to_the_files_that_came_without_it(term):
+    term.add()
+    term.upload("otter", guess(Y))
+    term.upload("otter", guess(Y, 2))
+    assert "has 1 held file" in term.do(enrolment.reset_key, "otter").advice
