@@ -49,10 +49,10 @@ def find_rivals(
 
 
 def _could_be_the_samples(name: str, task: Task) -> bool:
-    """A sample file names its columns as the labels do, or after the classes."""
+    """A sample file names its columns as the labels do, after the classes, or `prediction`."""
     if not task.targets or task.columns > 1:
         return True
-    return simplified(name) == simplified(task.targets[0])
+    return simplified(name) in (simplified(task.targets[0]), "prediction")
 
 
 def _could_be_predictions(cells: list[str], task: Task) -> bool:

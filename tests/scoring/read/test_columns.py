@@ -70,7 +70,7 @@ def test_the_metric_chooses_between_a_probability_and_a_class():
 
 def test_a_named_class_is_not_preferred_to_an_unnamed_probability():
     table = {"id": IDS, "score": P, "churn": [1, 0, 1, 0]}
-    assert "any of 'score', 'churn'" in refusal(table, BINARY)
+    assert "'churn' holds classes where probabilities are due" in refusal(table, BINARY)
 
 
 def test_the_probability_of_whichever_class_was_predicted_is_refused():
