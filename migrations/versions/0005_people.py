@@ -48,6 +48,12 @@ def _people() -> None:
 
 def _teams() -> None:
     op.create_table(
+        "former_seats",
+        _owner("challenge_id", "challenges.id", primary_key=True),
+        _owner("person_id", "people.id", primary_key=True),
+        _owner("group_id", "groups.id", index=True),
+    )
+    op.create_table(
         "invitations",
         sa.Column("id", sa.Text, primary_key=True),
         _owner("challenge_id", "challenges.id"),

@@ -30,7 +30,7 @@ from server.course.actors import Actor, Channel
 from server.course.course import Broken, Course, no_challenge
 from server.people import person
 from server.store.tables import challenges, materials, new_id
-from server.teams import seating
+from server.teams import following
 from server.uploads import records, unscored
 from server.uploads.recounting import keep_old_values
 from server.uploads.rescoring import Rescoring
@@ -128,7 +128,7 @@ def remove(course: Course, actor: Actor, slug: str, confirm: str) -> str:
 
 def _seed_teams(course: Course, actor: Actor, slug: str) -> None:
     with course.change(actor, slug) as change:
-        seating.seed(change)
+        following.seed(change)
 
 
 def _is_at_the_shell(actor: Actor) -> bool:

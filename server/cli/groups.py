@@ -33,7 +33,10 @@ def invite(
         if count:
             show("\n".join(enrolment.invite(course, COMMAND, slug, count)))
         elif roster:
-            show_csv(challenge_roster.enrol(course, COMMAND, slug, roster.read_bytes()))
+            rows, remarks = challenge_roster.enrol(course, COMMAND, slug, roster.read_bytes())
+            show_csv(rows)
+            for remark in remarks:
+                say(remark)
         else:
             show_csv(enrolment.keys_for_imported(course, COMMAND, slug))
         say(enrolment.SHOWN_ONCE if imported else enrolment.advice(course, slug))
@@ -77,6 +80,12 @@ def held(
     with opened() as course:
         seen = staff.overview(course, COMMAND, slug)
         is_unplaced = (accept or reject) in {one.id for one in seen.waiting}
+        if (
+            (accept or reject)
+            and not is_unplaced
+            and (accept or reject) not in {one.id for one in seen.held}
+        ):
+            raise Refusal("not_found", f"No such file waits in {slug}. Is it decided already?")
         if (accept and reject) or bool(to) != bool(accept and is_unplaced):
             raise Refusal(
                 "bad_request",

@@ -118,6 +118,18 @@ def named(change: Change, name: str) -> Group:
     return group_for(connection, challenge, who, change.now)
 
 
+def described(connection: Connection, some: Sequence[Group]) -> tuple[str, list[str]]:
+    """How the audit log names groups, and whom that names. One with no name goes by its person."""
+    labelled = []
+    about = []
+    for group in some:
+        own = [] if group.codename or group.team else people_in(connection, group)
+        who = person.by_id(connection, own[0]) if own else None
+        labelled.append(group._replace(codename=f"{who.label}'s group") if who else group)
+        about += own[:1]
+    return groups.names(labelled), list(dict.fromkeys(about))
+
+
 def all_named(change: Change, names: Sequence[str]) -> list[Group]:
     if not names:
         raise Refusal("bad_request", "No group was named. Select at least one.")
@@ -155,7 +167,7 @@ def seat_all(
             last = connection.scalar(_LAST_POSITION, {"group": group.id})
             positions[group.id] = -1 if last is None else last
             if last is not None:
-                _void_invitations(connection, challenge, people_in(connection, group))
+                void_invitations(connection, challenge, people_in(connection, group))
         positions[group.id] += 1
         seat = {"group_id": group.id, "position": positions[group.id], "person_id": person_id}
         rows.append(seat | vars(member) | {"challenge_id": challenge.id, "disputed": False})
@@ -166,7 +178,7 @@ def seat_all(
 def unseat(connection: Connection, challenge: Challenge, person_id: str) -> None:
     """From a disputed seat too."""
     if group := group_of(connection, challenge, person_id):
-        _void_invitations(connection, challenge, people_in(connection, group))
+        void_invitations(connection, challenge, people_in(connection, group))
     connection.execute(
         delete(memberships).filter_by(challenge_id=challenge.id, person_id=person_id)
     )
@@ -202,7 +214,7 @@ def add(
 def move(connection: Connection, challenge: Challenge, source: Group, target: Group) -> None:
     """Those who are in the target already stay behind, to be deleted with the source."""
     everyone = people_in(connection, source) + people_in(connection, target)
-    _void_invitations(connection, challenge, everyone)
+    void_invitations(connection, challenge, everyone)
     on_the_roster = select(tables.people.c.id).where(person.IS_ON_THE_ROSTER)
     distinct = set(connection.scalars(on_the_roster.where(tables.people.c.id.in_(everyone))))
     distinct -= set(people_in(connection, target))
@@ -231,7 +243,7 @@ def settle_disputes(connection: Connection, challenge: Challenge) -> None:
             connection.execute(settled.values(disputed=False))
 
 
-def _void_invitations(connection: Connection, challenge: Challenge, person_ids: list[str]) -> None:
+def void_invitations(connection: Connection, challenge: Challenge, person_ids: list[str]) -> None:
     """Consent was given to a team as it stood, so it ends when that team changes."""
     sent = tables.invitations
     concerned = sent.c.inviter_id.in_(person_ids) | sent.c.invitee_id.in_(person_ids)

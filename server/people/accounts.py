@@ -105,8 +105,8 @@ def new_own_key(course: Course, actor: Actor) -> str:
 
 
 def forget_old_email(connection: Connection, who: Person) -> None:
-    """After a correction. The old address may be someone else's, who got a link or signed in."""
-    credentials.end_links(connection, who)
+    """After a correction. The old address may be someone else's, who got a link or a key."""
+    credentials.end_all(connection, who)
     person.set_subject(connection, who, None)
 
 

@@ -58,12 +58,21 @@ class Register:
 def _is_a_coincidence(
     owner: Person, shared: Identity, name: str, identities: Sequence[Identity]
 ) -> bool:
-    """A column called id may only number a table's rows."""
-    if shared.kind is not IdentityKind.STUDENT_ID:
+    """A row can have another's id by a slip, and a column called id may only number the rows."""
+    if is_named_alike(owner, name):
         return False
-    is_named_alike = bool(name) and name_key(name) == name_key(owner.name)
-    could_be_a_number = bool(_ROW_NUMBER.fullmatch(shared.text)) and bool(name and owner.name)
-    return not is_named_alike and (could_be_a_number or _contradicts(owner, identities))
+    has_two_names = bool(name and owner.name)
+    if shared.kind is not IdentityKind.STUDENT_ID:
+        return has_two_names and _contradicts(owner, identities)
+    return (has_two_names and is_a_row_number(shared)) or _contradicts(owner, identities)
+
+
+def is_named_alike(one: Person, name: str) -> bool:
+    return bool(name) and name_key(name) == name_key(one.name)
+
+
+def is_a_row_number(identity: Identity) -> bool:
+    return identity.kind is IdentityKind.STUDENT_ID and bool(_ROW_NUMBER.fullmatch(identity.text))
 
 
 def _contradicts(one: Person, identities: Sequence[Identity]) -> bool:

@@ -199,6 +199,15 @@ memberships = Table(
     ),
 )
 
+# A dropped student was in this team, and gets the place back if a roster lists them again.
+former_seats = Table(
+    "former_seats",
+    metadata,
+    _owner("challenge_id", "challenges.id", primary_key=True),
+    _owner("person_id", "people.id", primary_key=True),
+    _owner("group_id", "groups.id", nullable=False, index=True),
+)
+
 invitations = Table(
     "invitations",
     metadata,

@@ -9,13 +9,12 @@ from scoring.wording import fold
 from server.course import audit
 from server.course.actors import Actor
 from server.course.course import Course
-from server.groups import groups
 from server.people import person
 from server.people.members import IdentityKind
 from server.people.person import Person, Status
 from server.people.rosters import Roster, read_roster
-from server.teams import seating
-from server.teams.matching import Match, match_and_store
+from server.teams import following
+from server.teams.matching import Match, has_lost_an_email, match_and_store
 
 CHANGES = ("added", "changed", "moved", "dropped", "skipped", "missing")
 
@@ -51,6 +50,8 @@ def send(
 def _apply(
     course: Course, connection: Connection, actor: Actor, roster: Roster, *, drop_missing: bool
 ) -> Report:
+    changes = course.changes_to_all(connection, actor)
+    singles = [following.imported_singles(change) for change in changes]
     matches, skipped = match_and_store(connection, roster, Status.ROSTER, lambda one: True)
     lines = [line for match in matches if (line := _line(match))]
     lines += [Line(one.label, "skipped", one.why) for one in skipped]
@@ -67,18 +68,28 @@ def _apply(
         lines.append(Line(one.label, "dropped" if drop_missing else "missing", one.email))
 
     remarks = []
-    to_seat = [match.after for match in matches if _needs_a_seat(match)]
-    has_moves = any(line.change == "moved" for line in lines)
-    for change in course.changes_to_all(connection, actor):
-        slug = change.challenge.slug
-        if not change.challenge.has_ended(change.now):
-            ended_keys = [seating.take_out(change, one) for one in dropped]
-            if any(ended_keys):
-                remarks.append(f"In {slug}, the shared keys of dropped students' groups end.")
-        elif has_moves:
-            remarks.append(f"{slug} has ended, so its teams stay.")
-        if locked_out := seating.follow_the_roster(change, to_seat):
-            remarks.append(f"In {slug}, the shared keys of {groups.names(locked_out)} end.")
+    students = [match.after for match in matches]
+    was = {match.after.id: match.before for match in matches if match.before}
+    returning = [one for one in students if one.id in was and was[one.id].status is Status.DROPPED]
+    movers = [match.after for match in matches if _has_moved(match)]
+    newcomers = [match.after for match in matches if _is_new(match) and match.after.team]
+    for change, named in zip(changes, singles, strict=True):
+        challenge = change.challenge
+        ended_keys = [following.drop(change, one) for one in dropped]
+        said = ["the shared keys of dropped students' groups end"] if any(ended_keys) else []
+        said += following.bring_back(change, returning)
+        said += following.adopt_teams_hand_ins(change, named, newcomers)
+        has_ended = challenge.has_ended(change.now)
+        # While it runs, those who were in a group before the roster came go to their teams too.
+        joining = [] if has_ended else [one for one in newcomers if one not in returning]
+        said += following.follow(change, newcomers=newcomers, movers=movers + joining)
+        if has_ended and (movers or (named and newcomers)):
+            remarks.append(f"{challenge.slug} has ended, so its teams stay.")
+        if said:
+            remarks.append(f"In {challenge.slug}, {'; '.join(said)}.")
+    person.forget_unlisted(connection)
+    if any(match.before and has_lost_an_email(match.before, match.after) for match in matches):
+        remarks.append("Those with a new email need a new way in, as their old one has ended.")
 
     counts = Counter(line.change for line in lines)
     told = ", ".join(f"{counts[change]:,} {change}" for change in CHANGES if counts[change])
@@ -91,12 +102,15 @@ def _apply(
     return Report(lines, " ".join([summary, *remarks]))
 
 
-def _needs_a_seat(match: Match) -> bool:
+def _is_new(match: Match) -> bool:
+    return match.before is None or match.before.status is not Status.ROSTER
+
+
+def _has_moved(match: Match) -> bool:
     """Others stay where they are, even if staff have moved them in one challenge."""
     before = match.before
-    if before is None or before.status is not Status.ROSTER:
-        return bool(match.after.team)
-    return fold(before.team) != fold(match.after.team)
+    was_listed = before is not None and before.status in (Status.ROSTER, Status.DROPPED)
+    return before is not None and was_listed and fold(before.team) != fold(match.after.team)
 
 
 def _line(match: Match) -> Line | None:
@@ -111,7 +125,7 @@ def _line(match: Match) -> Line | None:
     ]
     if not changes:
         return None
-    return Line(after.label, "moved" if _needs_a_seat(match) else "changed", "; ".join(changes))
+    return Line(after.label, "moved" if _has_moved(match) else "changed", "; ".join(changes))
 
 
 def _facts(one: Person) -> dict[str, str]:

@@ -10,7 +10,7 @@ from scoring.wording import fold
 from server.course.actors import Role
 from server.people import accounts, person
 from server.people.person import Person, Status
-from server.people.register import Register, name_key
+from server.people.register import Register, is_a_row_number, is_named_alike, name_key
 from server.people.rosters import Roster, Row, Skipped
 from server.store.tables import memberships, new_id, people, published_members
 
@@ -33,39 +33,84 @@ def match_and_store(
     """
     register = Register(person.where(connection))
     names = Counter(name_key(row.name) for row in roster.rows)
-    matches: dict[str, Match] = {}
+    known = {row: register.by_ids(row.name, row.identities) for row in roster.rows}
+    as_stored = dict(register.people)
+    if status is Status.ROSTER:
+        _release_corrected_ids(connection, register, known)
+    matches: dict[Row, Match] = {}
+    taken: dict[str, Row] = {}
     skipped = list(roster.skipped)
-    for row in roster.rows:
-        found = register.by_ids(row.name, row.identities)
+    # Where two rows claim one person, the one that also has their name is theirs.
+    for row in sorted(
+        known, key=lambda row: not any(is_named_alike(p, row.name) for p in known[row])
+    ):
+        found = [register.people[one.id] for one in known[row] if one.id in register.people]
+        found = found or register.by_ids(row.name, row.identities)
         if not found and names[name_key(row.name)] == 1:
             namesakes = list(filter(known_by_name, register.by_name(row.name, row.identities)))
             found = namesakes if len(namesakes) == 1 else []
         found.sort(key=lambda one: one.status not in (Status.ROSTER, Status.DROPPED))
-        if why := _obstacle(found, matches):
+        if why := _obstacle(found, taken) or _anothers_id(row, found, register):
             skipped.append(Skipped(row.label, why, is_a_student=why != STAFF))
             continue
-        before = found[0] if found else None
         for double in found[1:]:
             register.remove(double.id)
             _absorb(connection, double, found[0])
-        after = _updated(before, found[1:], row, status, register)
+        before = as_stored.get(found[0].id) if found else None
+        after = _updated(found[0] if found else None, found[1:], row, status, register)
         register.put(after)
-        if before and (after != before or found[1:]):
+        if found and (after != found[0] or found[1:]):
             person.store(connection, after)
-        if before and before.email and fold(before.email) != fold(after.email):
-            accounts.forget_old_email(connection, after)
-        matches[after.id] = Match(row, before, after)
-    person.add(connection, [match.after for match in matches.values() if match.before is None])
-    return list(matches.values()), skipped
+        matches[row] = Match(row, before, after)
+        taken[after.id] = row
+    for one in register.people.values():
+        if one.id in as_stored and has_lost_an_email(as_stored[one.id], one):
+            accounts.forget_old_email(connection, one)
+    in_order = [matches[row] for row in roster.rows if row in matches]
+    person.add(connection, [match.after for match in in_order if match.before is None])
+    return in_order, skipped
 
 
-def _obstacle(found: list[Person], matches: dict[str, Match]) -> str | None:
+def has_lost_an_email(before: Person, after: Person) -> bool:
+    return bool(before.email) and fold(before.email) != fold(after.email)
+
+
+def _release_corrected_ids(
+    connection: Connection, register: Register, known: dict[Row, list[Person]]
+) -> None:
+    """An id that the roster corrects is free for another row, as when two were swapped."""
+    wanted = {identity.key for row in known for identity in row.identities}
+    for row, found in known.items():
+        if len(found) != 1 or found[0].is_staff or not is_named_alike(found[0], row.name):
+            continue
+        one = register.people[found[0].id]
+        own = {identity.key for identity in row.identities}
+        kinds = {identity.kind for identity in row.identities}
+        kept = tuple(
+            i for i in one.identities if i.kind not in kinds or i.key in own or i.key not in wanted
+        )
+        if kept != one.identities:
+            register.put(replace(one, identities=kept))
+            person.store(connection, register.people[one.id])
+
+
+def _obstacle(found: list[Person], taken: dict[str, Row]) -> str | None:
     if any(one.is_staff and one.is_enrolled for one in found):
         return STAFF
-    if twin := next((matches[one.id] for one in found if one.id in matches), None):
-        return f"The row shares an id with {twin.row.label}, further up."
+    if twin := next((taken[one.id] for one in found if one.id in taken), None):
+        return f"The row shares an id with {twin.label}."
     if len(found) > 1 and found[1].status in (Status.ROSTER, Status.DROPPED):
         return f"Its ids belong to two people: {found[0].label} and {found[1].label}."
+    return None
+
+
+def _anothers_id(row: Row, found: list[Person], register: Register) -> str | None:
+    for identity in row.identities:
+        owner = register.owner(identity)
+        if owner and owner not in found and not is_a_row_number(identity):
+            if owner.is_staff and owner.is_enrolled:
+                return STAFF
+            return f"The row shares an id with {owner.label}: {identity.text}."
     return None
 
 

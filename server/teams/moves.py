@@ -13,7 +13,7 @@ from server.groups import changes, groups, memberships
 from server.people import person
 from server.people.person import Person, Status
 from server.store import tables
-from server.teams import seating
+from server.teams import following, seating
 from server.uploads import waiting
 
 KEYS_ENDED = " The old group's shared keys have ended, so give it a new one if it needs one."
@@ -28,8 +28,9 @@ def move(course: Course, actor: Actor, slug: str, name: str, into: str | None) -
         revise(
             change.connection, change.challenge
         )  # A publication that is being made starts again.
-        where = f"into {groups.names([target])}" if target else "into a group of their own"
-        done = change.log(f"Moved {who.label} {where}.", about=[who.id])
+        where, about = memberships.described(change.connection, [target] if target else [])
+        moved = f"Moved {who.label} into {where or 'a group of their own'}."
+        done = change.log(moved, about={who.id, *about})
         return done + (KEYS_ENDED if has_ended_keys else "")
 
 
@@ -64,8 +65,7 @@ def drop(course: Course, actor: Actor, name: str) -> str:
         person.store(connection, replace(who, status=Status.DROPPED))
         has_ended_keys = False
         for change in course.changes_to_all(connection, actor):
-            if not change.challenge.has_ended(change.now):
-                has_ended_keys |= seating.take_out(change, who)
+            has_ended_keys |= following.drop(change, who)
         done = audit.log(
             connection, actor, f"Dropped {who.label}.", at=course.now(), about=[who.id]
         )
@@ -95,7 +95,9 @@ def _delete_from(change: Change, who: Person) -> None:
     for group_id in connection.scalars(seats.filter_by(challenge_id=change.challenge.id)).all():
         group = groups.find(connection, change.challenge, group_id)
         # A codename that somebody claimed may be others' work, whom staff moved this person to.
-        if group.address is None and memberships.people_in(connection, group) == [who.id]:
+        graded = select(tables.published_members.c.person_id).filter_by(group_id=group.id)
+        ever_in_it = {*memberships.people_in(connection, group), *connection.scalars(graded)}
+        if group.address is None and ever_in_it == {who.id}:
             changes.delete_groups(change, [group])
         else:
             seating.end_shared_keys(change, group)

@@ -10,17 +10,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import delete
-
-from scoring.wording import fold
+from scoring.wording import fold, listed
 from server.challenges.challenge import revise
 from server.course.course import Change
 from server.groups import groups, keys, memberships
 from server.groups.groups import Group
-from server.people import person
 from server.people.members import Member
 from server.people.person import Person
-from server.store import tables
 from server.uploads import admission
 from server.uploads.merging import merge_into
 
@@ -38,34 +34,8 @@ class Place(NamedTuple):
         return (fold(self.team), "") if self.team else ("", self.person_id)
 
 
-def seed(change: Change) -> None:
-    """Give the roster's teams their groups, so that a later move does not reach back to them."""
-    students = person.where(change.connection, person.IS_ON_THE_ROSTER, tables.people.c.team != "")
-    seated = memberships.placed(change.connection, change.challenge)
-    follow_the_roster(change, [one for one in students if one.id not in seated])
-
-
-def follow_the_roster(change: Change, changed: Sequence[Person]) -> list[Group]:
-    """Seat new people and move others, as far as this challenge still follows the roster.
-
-    Returns the groups whose shared keys have ended.
-    """
-    challenge = change.challenge
-    if challenge.rules.team_size or not changed:
-        return []
-    seated = memberships.placed(change.connection, challenge)
-    # Who works alone gets a group with their first upload.
-    places = [Place(p.id, p.member, p.team) for p in changed if p.team or p.id in seated]
-    if challenge.has_ended(change.now):
-        # Hand-ins may still be imported, but nobody joins work that is done.
-        everyone = groups.of_challenge(change.connection, challenge)
-        done = {fold(group.team) for group in everyone if group.team and group.latest_id}
-        places = [p for p in places if p.person_id not in seated and fold(p.team) not in done]
-    return arrange(change, places)
-
-
-def arrange(change: Change, places: Sequence[Place]) -> list[Group]:
-    """Put these people where a roster says. Returns the groups whose shared keys have ended."""
+def arrange(change: Change, places: Sequence[Place]) -> list[str]:
+    """Put these people where a roster says. Returns what that does to uploads and keys."""
     connection = change.connection
     everyone = {group.id: group for group in groups.of_challenge(connection, change.challenge)}
     seated = memberships.placed(connection, change.challenge)
@@ -81,6 +51,7 @@ def arrange(change: Change, places: Sequence[Place]) -> list[Group]:
             targets[place.key] = _group_for(change, place, going[place.key])
 
     locked_out = {}
+    leaving = []
     arrivals = []
     for place in places:
         target = targets[place.key]
@@ -91,12 +62,22 @@ def arrange(change: Change, places: Sequence[Place]) -> list[Group]:
             has_ended_keys = _change_seat(change, place.person_id, place.member, source, target)
             if has_ended_keys:
                 locked_out[source.id] = source
+            if source.latest_id:
+                leaving.append(place.member.name or place.member.email)
     memberships.seat_all(connection, change.challenge, arrivals)
+    remarks = [f"{listed(leaving)} leave their team's uploads behind"] if leaving else []
     for key, carried in going.items():
         if others := [_now(change, group) for group in carried if group.id != targets[key].id]:
-            merge_into(change, _now(change, targets[key]), others)
+            merged = merge_into(change, _now(change, targets[key]), others)
+            if busy := [group for group in others if group.latest_id]:
+                remarks.append(
+                    f"the uploads of {groups.names(busy)} join those of {merged.team},"
+                    " and may count in their place"
+                )
             revise(connection, change.challenge)  # A publication that is being made starts again.
-    return list(locked_out.values())
+    if locked_out:
+        remarks.append(f"the shared keys of {groups.names(list(locked_out.values()))} end")
+    return remarks
 
 
 def move(change: Change, who: Person, target: Group | None) -> bool:
@@ -116,23 +97,6 @@ def move(change: Change, who: Person, target: Group | None) -> bool:
         memberships.seat_all(connection, change.challenge, [(target, who.id, who.member)])
         return False
     return _change_seat(change, who.id, who.member, source, target)
-
-
-def take_out(change: Change, who: Person) -> bool:
-    """For someone who is dropped. Work that is theirs alone stays theirs, in case they return.
-
-    Says if shared keys have ended.
-    """
-    connection = change.connection
-    group = memberships.group_of(connection, change.challenge, who.id)
-    if group is None:
-        return False
-    has_ended_keys = end_shared_keys(change, group)
-    if not is_theirs_alone(change, group):
-        memberships.unseat(connection, change.challenge, who.id)
-    elif group.latest_id is None:
-        connection.execute(delete(tables.groups).filter_by(id=group.id))
-    return has_ended_keys
 
 
 def is_theirs_alone(change: Change, group: Group) -> bool:
@@ -159,9 +123,9 @@ def _groups_that_go_along(
     for group_id, votes in destinations.items():
         group = everyone[group_id]
         if votes.total() == sizes[group_id] and group.address is None:
-            # In a tie, the group stays with its own name.
+            # While anyone stays in the team, so does the group.
             own = (fold(group.team or ""), "")
-            going[max(votes, key=lambda key: (votes[key], key == own))].append(group)
+            going[max(votes, key=lambda key: (key == own, votes[key]))].append(group)
     for carried in going.values():
         carried.sort(key=lambda group: group.latest_id is None)
     return going

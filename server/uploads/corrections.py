@@ -89,10 +89,11 @@ def extend(course: Course, actor: Actor, slug: str, names: Sequence[str], until:
     with course.chore(actor, slug) as change:
         challenge = change.challenge
         found = memberships.all_named(change, names)
+        who, about = memberships.described(change.connection, found)
         if not until:
             for group in found:
                 _take_back_extensions(change, group)
-            return change.log(f"Gave {groups.names(found)} no extension.")
+            return change.log(f"Gave {who} no extension.", about)
         end = _end_of_extension(challenge, until)
         round = challenge.round_extended_by(end.timestamp())
         for group in found:
@@ -105,7 +106,7 @@ def extend(course: Course, actor: Actor, slug: str, names: Sequence[str], until:
         if round:
             deadline = times.local(challenge.round_deadlines[round - 1], zone)
             what += f" for the round of {times.spoken(deadline)}"
-        return change.log(f"Gave {groups.names(found)} {what}.")
+        return change.log(f"Gave {who} {what}.", about)
 
 
 def merge(course: Course, actor: Actor, slug: str, names: Sequence[str], into: str) -> str:

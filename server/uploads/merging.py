@@ -18,7 +18,13 @@ def merge_into(change: Change, target: Group, others: list[Group]) -> Group:
     connection = change.connection
     for other in others:
         memberships.move(connection, change.challenge, other, target)
-        for table in (tables.uploads, tables.keys, tables.refusals, tables.imported):
+        for table in (
+            tables.uploads,
+            tables.keys,
+            tables.refusals,
+            tables.imported,
+            tables.former_seats,
+        ):
             moved = update(table).filter_by(group_id=other.id)
             connection.execute(moved.values(group_id=target.id))
     _merge_round_extensions(change, target, others)

@@ -4,6 +4,7 @@ One came without a working key, or is an export's and matches nobody or two peop
 files are listed here too, with no bytes, so that their reasons stay in sight.
 """
 
+import re
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -93,8 +94,13 @@ def remove(connection: Connection, challenge: Challenge, fingerprint: str) -> No
 
 
 def forget(connection: Connection, challenge: Challenge, who: Person) -> None:
-    """Delete those that name this person as their only sender."""
+    """Delete those that name only this person, and take the person's name out of the others."""
     names = {fold(text) for text in (who.name, *(one.text for one in who.identities)) if text}
     for file in of_challenge(connection, challenge):
-        if fold(file.whose) in names:
+        named = [one.strip() for one in re.split("[;,]", file.whose) if one.strip()]
+        others = [one for one in named if fold(one) not in names]
+        if fold(file.whose) in names or (named and not others):
             remove(connection, challenge, file.fingerprint)
+        elif others != named:
+            cleared = {"whose": "; ".join(others), "reason": "One of its senders was deleted."}
+            connection.execute(update(waiting_files).filter_by(id=file.id).values(cleared))

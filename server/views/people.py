@@ -111,6 +111,7 @@ def suggestions(course: Course, actor: Actor, slug: str) -> dict[str, str]:
 
 def name_of(course: Course, actor: Actor) -> str:
     """The admin token has none."""
+    actor.require_staff()
     with course.read() as connection:
         who = person.by_id(connection, actor.person_id) if actor.person_id else None
     return who.label if who else ""

@@ -16,6 +16,7 @@ from server.store import tables
 from server.teams import seating
 from server.uploads import records
 from server.uploads.merging import merge_into
+from server.uploads.recounting import terms_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def land(
     """`anonymous_id` is of the group that got this hand-in from an anonymous export."""
     connection = change.connection
     challenge = change.challenge
-    group = match.team or _bring_together(change, match.people)
+    group = match.team or _bring_together(change, valid, match.people)
     if isinstance(group, Unmatched):
         return group
     group = groups.find(connection, challenge, group.id)
@@ -46,7 +47,7 @@ def land(
     return Landed(group.id, Placement(codename, remark, is_copy))
 
 
-def _bring_together(change: Change, people: tuple[Person, ...]) -> Group | Unmatched:
+def _bring_together(change: Change, valid: Valid, people: tuple[Person, ...]) -> Group | Unmatched:
     """Those who are in no group, or alone with no uploads, join the others."""
     connection = change.connection
     challenge = change.challenge
@@ -65,6 +66,11 @@ def _bring_together(change: Change, people: tuple[Person, ...]) -> Group | Unmat
     names = listed([who.label for who in people])
     if len(settled) > 1:
         return Unmatched(f"{names} handed it in together, but are in different groups.")
+    is_joined = bool(settled) and not ids.issubset(seated[settled[0]])
+    if is_joined and _has_work_of_its_own(change, settled[0], valid):
+        return Unmatched(
+            f"{names} handed it in together, but one of them has other work that counts."
+        )
     size = len(ids.union(*seated.values()))
     limit = challenge.rules.team_size
     if limit and size > limit and size > max(map(len, seated.values()), default=0):
@@ -77,6 +83,16 @@ def _bring_together(change: Change, people: tuple[Person, ...]) -> Group | Unmat
     for who in people:
         seating.move(change, who, groups.find(connection, challenge, target.id))
     return target
+
+
+def _has_work_of_its_own(change: Change, group: Group, valid: Valid) -> bool:
+    """Naming a classmate on a hand-in must not earn or replace that classmate's grade."""
+    counted = records.where(
+        change.connection, change.challenge, records.of_group(group), records.IS_COUNTED
+    )
+    is_late = terms_of(change.challenge, group).is_late(valid.at(change.now), valid.timing)
+    # An upload with an address came from the student, and not from an export.
+    return any(is_late or upload.address is not None for upload in counted)
 
 
 def _codename(change: Change, group: Group, handin: HandIn) -> tuple[str, str]:

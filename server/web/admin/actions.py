@@ -169,8 +169,9 @@ def invite(
 def enrol_a_roster(request: Request, actor: Instructor, slug: str, file: UploadFile) -> Any:
     """A CSV with `name` or `email`, and `group` for those who work together. Keys come back."""
     data = file.file.read(rosters.MAX_BYTES + 1)
-    rows = challenge_roster.enrol(context.course(request), actor, slug, data)
-    return done(request, slug, enrolment.advice(context.course(request), slug), rows)
+    rows, remarks = challenge_roster.enrol(context.course(request), actor, slug, data)
+    advice = enrolment.advice(context.course(request), slug)
+    return done(request, slug, " ".join([*remarks, advice]), rows)
 
 
 @action("/challenges/{slug}/imported-keys")

@@ -21,27 +21,12 @@ from tests.harness import guess, labels
 
 # These go by the group's key or are open to all. Every other rule is for staff.
 FOR_GROUPS = {
-    "submit",
-    "choose",
-    "own_group",
-    "report",
-    "record",
-    "rename_own",
-    "new_own_key",
-    "invitations.invite",
-    "agree",
-    "decline",
-    "leave",
+    *("submit", "choose", "own_group", "report", "record", "rename_own", "me", "new_own_key"),
+    *("invitations.invite", "agree", "decline", "leave"),
 }
 FOR_A_TA = {
-    *(
-        "overview",
-        "group_detail",
-        "group_counts",
-        "grade_sheet",
-        "uploaded_file",
-        "accounts.listing",
-    ),
+    *("overview", "group_detail", "group_counts", "grade_sheet", "uploaded_file"),
+    *("accounts.listing", "students", "one_person", "suggestions", "name_of"),
     *("reset_key", "link_for", "rename", "hide", "merge", "extend", "moves.move", "drop_from"),
     *("exclude", "restore", "accept", "place"),
 }
@@ -49,7 +34,7 @@ FOR_A_TA = {
 FOR_ANYONE = {
     *("board", "board_to_export", "public_file", "shared_zip", "rest_of_zip", "advice"),
     *("by_token", "by_cookie", "sign_in", "sign_out", "address", "has_history"),
-    *("publish_due", "keep_old_values", "unscored.catch_up"),
+    *("publish_due", "keep_old_values", "unscored.catch_up", "has_a_roster"),
     *("signed_in", "owner_of_link", "by_link", "by_key", "download_access.allows"),
     *("mailed_links.recipient", "mailed_links.issue", "mailed_links.allow_a_retry"),
 }

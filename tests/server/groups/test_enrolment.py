@@ -31,7 +31,7 @@ def test_an_invite_key_takes_its_codename_from_its_first_upload(term):
 def test_a_roster_gives_a_key_a_group_and_a_grade_a_member(term):
     term.add(enrolment="invite")
     roster = b"Name,Email,Group\nAa,a@example.edu,1\nBb,b@example.edu,1\nCc,c@example.edu,\n"
-    rows = term.do(challenge_roster.enrol, roster)
+    rows = term.do(challenge_roster.enrol, roster).rows
     assert rows[0]["key"] == rows[1]["key"] != rows[2]["key"]
     term.upload("otter", guess(Y), rows[1]["key"])
     term.do(challenge_roster.enrol, roster + b"Dd,d@example.edu,1\n")

@@ -63,7 +63,7 @@ def test_a_group_gains_nobody_by_typing_their_names(term, claimed, filename):
 
 def test_a_rosters_group_takes_its_members_hand_ins(term):
     term.add(enrolment="invite")
-    rows = term.do(challenge_roster.enrol, b"name,group\nAa,1\nBb,1\n")
+    rows = term.do(challenge_roster.enrol, b"name,group\nAa,1\nBb,1\n").rows
     bring(term, ("Aa", 1, "otter", WEAK), ("Bb", 2, "otter", STRONG))
     assert grades(term) == [("Aa", "otter", loss(STRONG)), ("Bb", "otter", loss(STRONG))]
     assert term.own(rows[0]["key"]).codename == "otter"

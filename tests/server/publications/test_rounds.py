@@ -300,7 +300,7 @@ def test_a_file_with_no_time_is_in_the_first_round_published_after_its_import(te
 def test_a_rounds_sheet_stays_through_a_merge_a_rename_and_a_rescore(term):
     term.add(**SCHEDULE)
     roster = b"name,email\nAa,aa@example.edu\nBb,bb@example.edu\nCc,cc@example.edu\n"
-    keys = [row["key"] for row in term.do(challenge_roster.enrol, roster)]
+    keys = [row["key"] for row in term.do(challenge_roster.enrol, roster).rows]
     term.upload("otter", guess(Y, 1), keys[0])
     term.upload("heron", guess(Y, 2), keys[1])
     until(term, FIRST)
@@ -320,7 +320,7 @@ def test_a_rounds_sheet_stays_through_a_merge_a_rename_and_a_rescore(term):
 def test_someone_who_joins_after_a_round_is_flagged_until_it_is_published_again(term):
     term.add(**SCHEDULE)
     roster = b"name,email,group\nAa,aa@example.edu,1\n"
-    term.upload("otter", guess(Y), term.do(challenge_roster.enrol, roster)[0]["key"])
+    term.upload("otter", guess(Y), term.do(challenge_roster.enrol, roster).rows[0]["key"])
     until(term, FIRST)
     term.publish()
     term.do(challenge_roster.enrol, roster + b"Bb,bb@example.edu,1\n")

@@ -25,7 +25,7 @@ def recorded(term):
 
 def test_a_publication_keeps_what_counted_and_who_was_in_which_group(term):
     term.add()
-    keys = [row["key"] for row in term.do(challenge_roster.enrol, ROSTER)]
+    keys = [row["key"] for row in term.do(challenge_roster.enrol, ROSTER).rows]
     otter = term.upload("otter", guess(Y), keys[0])
     heron = term.upload("heron", guess(Y, 2), keys[1])
     groups = {group.members[0].name: group.id for group in term.overview().groups}

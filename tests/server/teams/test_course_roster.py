@@ -1,4 +1,6 @@
+import io
 import random
+import zipfile
 
 import pytest
 
@@ -7,7 +9,7 @@ from server.groups import changes, enrolment
 from server.people import accounts
 from server.teams import challenge_roster, moves
 from server.uploads import corrections
-from tests.harness import guess, labels
+from tests.harness import gradescope_zip, guess, labels, npy
 from tests.server.databases import sqlite_only
 from tests.server.term import DAY, HOUR, START, iso, refused
 
@@ -198,7 +200,7 @@ def test_a_challenges_own_roster_moves_people_and_locks_out_old_keys(term):
     term.add(feedback="live")
 
     def enrol(text):
-        rows = term.do(challenge_roster.enrol, f"name,group\n{text}".encode())
+        rows = term.do(challenge_roster.enrol, f"name,group\n{text}".encode()).rows
         return {row["name"]: row["key"] for row in rows}
 
     first = enrol("a,1\nb,1\nc,2\n")
@@ -217,7 +219,7 @@ def test_a_challenges_own_roster_moves_people_and_locks_out_old_keys(term):
 def test_a_guest_is_dropped_with_the_groups_keys_and_later_enrolled_as_the_same_person(term):
     term.add(enrolment="invite")
     roster = b"name,email,group\na,a@example.edu,1\nb,b@example.edu,1\n"
-    shared = term.do(challenge_roster.enrol, roster)[0]["key"]
+    shared = term.do(challenge_roster.enrol, roster).rows[0]["key"]
     assert "given a codename" in term.upload("{codename}", guess(Y), shared).notes[0]
     term.do(moves.drop_from, "b@example.edu")
     assert refused(term.own, shared).code == "wrong_key"
@@ -245,3 +247,113 @@ def test_random_rosters_give_their_teams_and_lose_no_upload(term, seed):
         groups = term.overview().groups
         assert sum(group.uploads for group in groups) == sent and len(groups) == len(together)
         assert sorted(graded(term)) == sorted(wanted)
+
+
+def test_who_was_alone_at_the_deadline_stays_alone(term):
+    term.add(enrolment="roster", deadline=iso(START + HOUR))
+    keys = term.enrol(a="", b="")
+    term.wait(DAY)
+    term.enrol(a="Red", b="Red")
+    term.edit(title="Edited")
+    term.do(corrections.extend, ["a@example.edu"], iso(START + 2 * DAY))
+    term.upload("otter", guess(Y), keys["a"])
+    assert graded(term) == {"a": "otter", "b": None}
+
+
+@pytest.mark.parametrize("ids", [("S9", "S1"), ("", "")])
+def test_a_row_with_anothers_email_takes_over_nobody(term, ids):
+    header = "name,email,sid"
+    term.roster(f"Ada,ada@example.edu,{ids[1]}", header=header)
+    rows = (f"Abe,ada@example.edu,{ids[0]}", f"Ada,ada@example.edu,{ids[1]}")
+    assert changes_of(term.roster(*rows, header=header)) == {"Abe": "skipped"}
+    assert [row["name"] for row in accounts.listing(term.course, COMMAND)] == ["Ada"]
+
+
+def test_swapped_ids_are_corrected_and_a_new_email_ends_the_old_way_in(term):
+    term.add(enrolment="roster")
+    header = "name,email,sid"
+    term.roster("a,b@example.edu,S1", "b,a@example.edu,S2", header=header)
+    wrong = accounts.issue_keys(term.course, COMMAND)[0]["key"]
+    report = term.roster("a,a@example.edu,S1", "b,b@example.edu,S2", header=header)
+    assert "need a new way in" in report.message and refused(term.own, wrong).code == "wrong_key"
+    term.roster("a,a@example.edu,S2", "b,b@example.edu,S1", header=header)
+    rows = accounts.issue_keys(term.course, COMMAND)
+    assert [(row["email"][0], row["sid"], bool(row["key"])) for row in rows] == [
+        ("a", "S2", True),
+        ("b", "S1", True),
+    ]
+
+
+def test_a_challenges_own_roster_moves_nobody_after_the_deadline(term):
+    term.add(enrolment="invite", deadline=iso(START + HOUR))
+    rows = term.do(challenge_roster.enrol, b"name,group\na,Red\nb,Red\nd,Blue\n").rows
+    term.upload("otter", guess(Y), rows[2]["key"])
+    term.wait(DAY)
+    again = term.do(challenge_roster.enrol, b"name,group\na,Red\nb,Blue\nd,Blue\ne,Blue\n")
+    assert "nobody moves" in again.remarks[0] and teams(term) == ["ab", "d", "e"]
+
+
+def test_uploads_stay_with_whoever_stays_and_the_report_says_what_moves(term):
+    term.add(**LIVE)
+    keys = term.enrol(a="Red", b="Red", c="Red", d="Blue", e="")
+    for name in "ade":
+        term.upload(f"of {name}", guess(Y), keys[name])
+    rows = (f"{name},{name}@example.edu,Blue" for name in "bcde")
+    said = term.roster("a,a@example.edu,Red", *rows).message
+    assert "'b', 'c' leave their team's uploads" in said and "uploads of of e join" in said
+    assert graded(term) == {"a": "of a", **dict.fromkeys("bcde", "of d")}
+
+
+def test_a_drop_by_mistake_is_undone_also_after_the_deadline(term):
+    term.add(**LIVE)
+    keys = term.enrol(a="Red", b="Red")
+    term.upload("otter", guess(Y), keys["a"])
+    term.roster("b,b@example.edu,Red", drop_missing=True)
+    term.wait(10 * DAY)
+    term.enrol(a="Red", b="Red")
+    assert graded(term) == {"a": "otter", "b": "otter"}
+
+
+def test_a_drop_ends_shared_keys_even_after_the_deadline(term):
+    term.add(enrolment="invite", deadline=iso(START + HOUR))
+    term.enrol(a="Red", b="Red")
+    roster = b"email,group\na@example.edu,Red\nb@example.edu,Red\n"
+    shared = term.do(challenge_roster.enrol, roster).rows[0]["key"]
+    term.wait(DAY)
+    moves.drop(term.course, COMMAND, "a@example.edu")
+    assert refused(term.own, shared).code == "wrong_key"
+    assert [row["email"] for row in term.do(challenge_roster.enrol, roster).rows] == [
+        "b@example.edu"
+    ]
+
+
+def test_unused_teams_give_way_to_a_team_size(term):
+    term.add(**LIVE)
+    keys = term.enrol(a="Red", b="Red", c="Blue", d="Blue")
+    term.upload("otter", guess(Y), keys["a"])
+    term.edit(team_size=2)
+    assert teams(term) == ["ab"]
+
+
+@pytest.mark.parametrize(
+    "path", ["Team Red_31_assignsubmission_file/pred_otter.npy", "teamred_4101_900_pred_otter.npy"]
+)
+def test_a_teams_hand_in_that_came_before_the_roster_counts_for_the_team(term, path):
+    term.add(deadline=iso(START - DAY))
+    with zipfile.ZipFile(export := io.BytesIO(), "w") as archive:
+        archive.writestr(path, npy(guess(Y)))
+    term.import_file(export)
+    header = "name,canvas_user_id,user_id,login_id,sections,group_name"
+    term.roster(
+        "a,4101,S1,a@example.edu,1,Team Red", "b,4102,S2,b@example.edu,1,Team Red", header=header
+    )
+    assert graded(term) == {"a": "otter", "b": "otter"}
+    assert len(accounts.listing(term.course, COMMAND)) == 2
+
+
+def test_naming_a_classmate_on_a_hand_in_takes_nothing_of_theirs(term, tmp_path):
+    term.add(enrolment="roster", deadline=iso(START + HOUR))
+    term.upload("otter", guess(Y), term.enrol(a="", b="")["a"])
+    handin = (["b", "a"], "2030-02-09 10:00:00", {"pred_junk.npy": npy(guess(Y, 0))})
+    term.import_file(gradescope_zip(tmp_path / "export.zip", [handin]).read_bytes())
+    assert graded(term) == {"a": "otter", "b": None} and len(term.overview().waiting) == 1

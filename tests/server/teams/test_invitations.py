@@ -113,7 +113,7 @@ def test_leaving_ends_the_shared_keys_too(term):
     term.add(**RULES | {"enrolment": "invite"})
     key = term.enrol(a="", b="")["a"]
     roster = b"email,group\na@example.edu,1\nb@example.edu,1\n"
-    shared = term.do(challenge_roster.enrol, roster)[0]["key"]
+    shared = term.do(challenge_roster.enrol, roster).rows[0]["key"]
     Student(term, "a", key).do(invitations.leave)
     assert refused(term.own, shared).code == "wrong_key"
 
@@ -175,3 +175,14 @@ def test_a_group_renames_itself_until_it_is_published(term, students):
     term.add(slug="open")
     stranger = actors.visitor(term.upload("otter", guess(Y)).key)
     assert refused(term.do, changes.rename_own, "x", actor=stranger).code == "not_allowed"
+
+
+def test_a_dropped_students_invitation_ends_and_their_team_waits_for_them(term, students):
+    a, b, c, d = students
+    a.invite(b)
+    c.invite(d)
+    d.agree()
+    term.roster("b,b@example.edu,-", "d,d@example.edu,-", drop_missing=True)
+    assert b.invitations == [] and teams(term) == ["d"]
+    term.enrol(c="Red")
+    assert teams(term) == ["cd"]

@@ -62,3 +62,13 @@ def test_deleting_a_person_leaves_nothing_that_names_them(term):
     assert refused(term.own, keys["zelda"]).code == "wrong_key"
     term.slug = "solo"
     assert term.overview().groups == [] and term.overview().stored_bytes == 0
+
+
+def test_deleting_a_person_keeps_a_former_teammates_published_grade(term):
+    term.add(**LIVE)
+    term.upload("otter", guess(Y), term.enrol(a="Red", b="Red")["a"])
+    term.upload("lynx", guess(Y), members="b, b@example.edu")
+    term.publish(final=True)
+    term.do(moves.move, "a@example.edu", None)
+    moves.delete_person(term.course, COMMAND, "b@example.edu")
+    assert graded(term, "rank", 1)["a"] == 1 and term.overview().waiting == []
