@@ -25,8 +25,8 @@ FOR_GROUPS = {
     *("invitations.invite", "agree", "decline", "leave"),
 }
 FOR_A_TA = {
-    *("overview", "group_detail", "group_counts", "grade_sheet", "uploaded_file"),
-    *("accounts.listing", "students", "one_person", "suggestions", "name_of"),
+    *("overview", "summary", "group_detail", "group_counts", "grade_sheet", "uploaded_file"),
+    *("some_groups", "accounts.listing", "students", "one_person", "suggestions", "name_of"),
     *("reset_key", "link_for", "rename", "hide", "merge", "extend", "moves.move", "drop_from"),
     *("exclude", "restore", "accept", "place"),
 }
