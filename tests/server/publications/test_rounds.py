@@ -228,6 +228,17 @@ def test_an_extension_stays_with_its_deadline_whatever_follows(term):
     assert term.publish().entries == first.entries
 
 
+def test_a_running_extension_can_be_taken_back_although_its_round_has_a_board(term):
+    term.add(**SCHEDULE)
+    key = term.upload("otter", guess(Y)).key
+    term.do(corrections.extend, ["otter"], iso(FIRST + HOUR))
+    until(term, FIRST)
+    first = term.publish()
+    term.do(corrections.extend, ["otter"], None)
+    term.upload("otter", guess(Y, 2), key)
+    assert term.publish(number=1).entries == first.entries
+
+
 def test_canvas_late_mark_before_the_deadline_is_for_the_round(term):
     term.add(**SCHEDULE)
     until(term, FIRST + HOUR)
