@@ -164,10 +164,10 @@ def test_a_backup_is_private_and_needs_a_new_name_in_a_folder(saved):
 
 
 def test_a_backup_that_does_not_fit_leaves_no_file(saved):
-    with drills.small_disk(megabytes=4) as disk, database_of(Site(saved[0].parent)) as database:
+    with drills.small_disk(megabytes=16) as disk, database_of(Site(saved[0].parent)) as database:
         if disk is None:
             pytest.skip("mounting a tmpfs needs root")
-        (disk / "other").write_bytes(bytes(2**22 - saved[0].stat().st_size * 3 // 2))
+        (disk / "other").write_bytes(bytes(2**24 - saved[0].stat().st_size * 3 // 2))
         with pytest.raises(OSError, match=r"full|No space|I/O"):
             backup.save(database, disk / "saved.zip")
         assert [path.name for path in disk.iterdir()] == ["other"]
