@@ -65,10 +65,10 @@ def test_an_edit_sends_only_what_is_filled_in_or_ticked(served, open_page):
     authorize(page, "edit_a_challenge")
     try_out(page, "edit_a_challenge")
     page.locator("[data-param-name=slug] input").fill(slug)
-    page.get_by_placeholder("metric").fill("typed by mistake")
+    page.get_by_placeholder("metric", exact=True).fill("typed by mistake")
     press(page, "Reset")
-    expect(page.get_by_placeholder("metric")).to_have_value("")
-    page.get_by_placeholder("title").fill("Renamed")
+    expect(page.get_by_placeholder("metric", exact=True)).to_have_value("")
+    page.get_by_placeholder("title", exact=True).fill("Renamed")
     # Swagger takes a field's text after a pause, and this box then changes.
     expect(page.locator("[data-property-name=title] [type=checkbox]")).to_be_disabled()
     page.locator("[data-property-name=join_code] [type=checkbox]").check()

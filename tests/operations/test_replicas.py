@@ -121,7 +121,7 @@ def test_only_the_named_proxy_may_say_who_the_client_is(running, slug):
 def test_the_refusal_of_a_large_file_gets_through_the_proxy(running, slug):
     with running.client("127.0.0.9") as http:
         path = f"/api/challenges/{slug}/submissions/pred_otter.npy"
-        assert problem(http.put(path, content=bytes(1_000_000))) == (413, "too_large")
+        assert problem(http.put(path, content=bytes(20_000_000))) == (413, "too_large")
 
 
 def test_the_proxy_passes_over_a_stopped_replica_and_else_answers_in_our_shape(
