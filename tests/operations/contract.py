@@ -38,6 +38,8 @@ def course(site):
         "into": "otter",
         "codename": "wren",
         "count": "1",
+        "invitation": "1",
+        "file": "1",
     }
 
 
