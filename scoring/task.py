@@ -78,6 +78,7 @@ class Labels:
     ignored: NDArray[np.bool_] | None = None  # from a Usage column, or a weight of 0
     clusters: NDArray[np.intp] | None = None  # rows that are split and resampled together
     weights: Floats | None = None  # from a Weight column; above 0 on every row that is not ignored
+    may_hold_ids: bool = False  # Labels read as 7,25 could have been an id and a label.
 
     @property
     def are_pending(self) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from scoring.classes import are_whole_numbers
 from scoring.metrics import Metric
 from scoring.read.cells import is_number
-from scoring.read.columns.ids import first_out_of_order
+from scoring.read.columns.ids import first_out_of_order, id_or_decimal_comma
 from scoring.read.columns.labelled import USAGES
 from scoring.read.tables.names import is_id_name
 from scoring.refusal import Refusal
@@ -32,6 +32,8 @@ def refuse_doubtful(labels: Labels) -> None:
     task = labels.task
     if labels.are_pending or task.classes_are_listed:
         return
+    if labels.may_hold_ids:
+        raise id_or_decimal_comma("label")
     _refuse_labels_as_ids(task)
     if task.classes:
         refuse_lists(task.classes, task.metric)

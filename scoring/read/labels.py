@@ -11,7 +11,7 @@ from scoring.metrics import Floats, Metric
 from scoring.read.advice import advice_for
 from scoring.read.arrays import as_floats, as_words, holds_words
 from scoring.read.cells import GAPS, are_row_numbers, is_number, is_word, numbers, texts_of_array
-from scoring.read.columns.ids import combined, refuse_repeats
+from scoring.read.columns.ids import combined, has_ids_before_commas, refuse_repeats
 from scoring.read.columns.labelled import USAGES, Roles, find_roles, hot_places
 from scoring.read.sources import open_source
 from scoring.read.tables.looks import counts_from_zero
@@ -40,6 +40,7 @@ class _Columns:
     weights: list[str] | None = None
     clusters: NDArray[np.intp] | None = None
     classes: Sequence[str] | None = None  # the order of one-hot columns
+    lone_column: list[str] | None = None  # the cells of a table that has no other column
 
 
 def read_labels(
@@ -75,7 +76,12 @@ def read_labels(
     public = None if found.usage is None else found.usage == USAGES.index("public")
     if public is not None and ignored is not None:
         public &= ~ignored
-    return Labels(task, labels.y, public, ignored, found.clusters, weights)
+    may_hold_ids = (
+        metric.takes == "values"
+        and found.lone_column is not None
+        and has_ids_before_commas(found.lone_column, task)
+    )
+    return Labels(task, labels.y, public, ignored, found.clusters, weights, may_hold_ids)
 
 
 def clusters_of(cells: list[str], column: str) -> NDArray[np.intp]:
@@ -155,6 +161,7 @@ def _from_table(table: Table, roles: Roles, classes: Sequence[str] | None) -> _C
         None if roles.usage is None else _usage(table.columns[roles.usage]),
         None if roles.weight is None else table.columns[roles.weight],
         None if roles.cluster is None else clusters_of(table.columns[roles.cluster], "cluster"),
+        lone_column=table.columns[0] if len(table.columns) == 1 else None,
     )
     if not roles.is_one_hot:
         return found

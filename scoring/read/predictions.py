@@ -12,7 +12,7 @@ from scoring.read import values
 from scoring.read.advice import Reply, advice_for
 from scoring.read.arrays import as_floats, as_words, holds_words
 from scoring.read.cells import is_word, numbers, row_by_row, texts, texts_of_array
-from scoring.read.columns.ids import KnownIds
+from scoring.read.columns.ids import KnownIds, has_ids_before_commas, id_or_decimal_comma
 from scoring.read.columns.keys import check_positions, find_keys, join_rows
 from scoring.read.columns.predicted import needed_columns, one_column, target_columns
 from scoring.read.columns.probabilities import Choice, probability_columns
@@ -116,6 +116,9 @@ def _from_table(table: Table, task: Task, reply: Reply) -> Values:
     shape = (table.rows, width) if width > 1 else (table.rows,)
     check_shape(shape, task, reply.advice, table.header)
     ignored = [at for at in keys.free if at not in choice.columns]
+    is_one_number = len(table.columns) == 1 and task.metric.takes in ("values", "probabilities")
+    if is_one_number and has_ids_before_commas(table.columns[0], task):
+        raise id_or_decimal_comma("prediction")
     refuse_rivals(table, choice.columns, ignored, task)
     if not has_ids:
         check_positions(table, keys, ignored, task, reply)

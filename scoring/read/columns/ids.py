@@ -92,6 +92,26 @@ def refuse_repeats(ids: list[str], advice: str) -> None:
         )
 
 
+def has_ids_before_commas(cells: list[str], task: Task) -> bool:
+    """Below a title and no header, `7,25` looks like one number, but may be an id and a value."""
+    if not all("," in cell for cell in cells):
+        return False
+    if len({cell.partition(",")[0] for cell in cells[:SAMPLE]}) < len(cells[:SAMPLE]):
+        return False
+    wholes = [cell.partition(",")[0] for cell in cells]
+    if task.ids is not None and KnownIds(task).share_of(wholes) == 1:
+        return True
+    return start_of_range(wholes) is not None
+
+
+def id_or_decimal_comma(value: str) -> Refusal:
+    return Refusal(
+        "wrong_shape",
+        f"Each row could be an id and a {value}, or one number with a decimal comma. Put the "
+        f"header `id,{value}` above the rows, or write decimals with a point.",
+    )
+
+
 def check_order(index: list[str], name: str, task: Task, advice: Advice) -> None:
     """Refuse row numbers that show a table not to be in the test set's order."""
     if tuple(index) == task.ids:

@@ -74,3 +74,12 @@ def test_whole_labels_beside_a_weight_are_not_silently_taken_for_ids():
         refuse_doubtful(read_labels(data, "y_test.csv", METRICS["mae"]))
     labels = read_labels(data, "y_test.csv", METRICS["mae"], targets=["price"])
     assert (labels.y.tolist(), labels.weights.tolist()) == ([300, 120, 450], [1, 2, 1])
+
+
+def test_row_numbers_below_a_bare_title_are_not_silently_taken_for_whole_parts():
+    unclear = read_labels(b"Prices\n2,25\n1,30\n0,7\n3,9\n", "y_test.csv", METRICS["mae"])
+    with pytest.raises(Refusal, match="an id and a label, or one number"):
+        refuse_doubtful(unclear)
+    clear = read_labels(b"Prices\n2,25\n11,3\n0,7\n3,9\n", "y_test.csv", METRICS["mae"])
+    refuse_doubtful(clear)
+    assert clear.y.tolist() == [2.25, 11.3, 0.7, 3.9]

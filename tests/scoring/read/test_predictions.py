@@ -205,3 +205,26 @@ def test_any_text_is_refused_or_gives_finite_values(text, task):
     except Refusal:
         return
     assert len(values) == 4 and np.isfinite(values).all()
+
+
+@pytest.mark.parametrize(
+    ("rows", "ids"),
+    [
+        ("11,25\n25,30\n13,7\n40,9\n", ("11", "25", "13", "40")),
+        ("40,9\n11,25\n25,30\n13,7\n", ("11", "25", "13", "40")),
+        ("2,25\n1,30\n0,7\n3,9\n", None),
+    ],
+)
+def test_ids_below_a_bare_title_are_not_read_as_numbers_with_decimal_commas(rows, ids):
+    with pytest.raises(Refusal, match="an id and a prediction, or one number"):
+        read(f"Our prices\n{rows}", replace(PRICES, ids=ids))
+
+
+def test_decimal_commas_are_read_where_the_whole_parts_are_not_the_ids():
+    task = replace(PRICES, ids=("11", "25", "13", "40"))
+    assert read("price\n11,25\n25,5\n13,75\n41,5\n", task).values.tolist() == [
+        11.25,
+        25.5,
+        13.75,
+        41.5,
+    ]
