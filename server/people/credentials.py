@@ -104,10 +104,6 @@ def end_sign_ins_by_key(connection: Connection, who: Person, *, but: str) -> Non
     connection.execute(others.filter_by(person_id=who.id, by_key=True))
 
 
-def end_links(connection: Connection, who: Person) -> None:
-    connection.execute(delete(credentials).filter_by(person_id=who.id, kind=Kind.LINK.value))
-
-
 def forget_expired(connection: Connection, who: Person, before: float) -> None:
     own = delete(credentials).filter_by(person_id=who.id)
     connection.execute(own.where(credentials.c.expires < before))

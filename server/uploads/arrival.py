@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import Connection
 
 from scoring.metrics import Floats
 from scoring.refusal import Refusal
@@ -13,9 +13,8 @@ from server.course.actors import Actor
 from server.groups import groups, keys, memberships
 from server.groups.groups import Group
 from server.people.person import Person
-from server.store import tables
 from server.store.tables import new_id, uploads
-from server.uploads import admission, receipts, records, scores, standing, waiting
+from server.uploads import admission, fingerprints, receipts, records, scores, standing, waiting
 from server.uploads.admission import Sender
 from server.uploads.incoming import Incoming, Read, Remarks, stored_name
 from server.uploads.receipts import Receipt, Taken
@@ -250,9 +249,7 @@ class Arrival:
         connection = self.connection
         if imported := self.incoming.imported:
             memberships.add(connection, self.challenge, group, imported.members, imported.id_kind)
-            seen = {"challenge_id": self.challenge.id, "fingerprint": imported.fingerprint}
-            connection.execute(delete(tables.imported).filter_by(**seen))
-            connection.execute(insert(tables.imported), seen | {"group_id": group.id})
+            fingerprints.remember(connection, self.challenge, imported.fingerprint, group.id)
             waiting.remove(connection, self.challenge, imported.fingerprint)
         elif self.said.members and self.takes_typed_members(group):
             changes = changes | {"typed_members": self.said.members}

@@ -1,12 +1,9 @@
 """What staff do with a file that waits: give it to a group, or dismiss it."""
 
-from sqlalchemy import delete, insert
-
 from server.course.actors import Actor
 from server.course.course import Course
 from server.groups import memberships
-from server.store import tables
-from server.uploads import waiting
+from server.uploads import fingerprints, waiting
 from server.uploads.incoming import Imported, Incoming
 from server.uploads.receipts import Receipt
 from server.uploads.submit import submit
@@ -45,7 +42,5 @@ def dismiss(course: Course, actor: Actor, slug: str, waiting_id: str) -> str:
         file = waiting.find(connection, change.challenge, waiting_id)
         waiting.remove(connection, change.challenge, file.fingerprint)
         if file.address is None and file.size:
-            seen = {"challenge_id": change.challenge.id, "fingerprint": file.fingerprint}
-            connection.execute(delete(tables.imported).filter_by(**seen))
-            connection.execute(insert(tables.imported), seen | {"group_id": ""})
+            fingerprints.remember(connection, change.challenge, file.fingerprint)
         return change.log("Dismissed a waiting file.")

@@ -1,6 +1,5 @@
 """The one way in for a prediction, from a browser, curl, the command or an import."""
 
-import hashlib
 from concurrent.futures import Future
 from dataclasses import dataclass
 
@@ -82,7 +81,7 @@ class Offer:
         incoming = self.incoming
         read = as_read(challenge, incoming.data, self.prediction)
         if self.scored is None and challenge.scores_slowly:
-            self.scored = self._score_if_needed()
+            self.scored = self._score_if_needed(read.digest)
         elif self.scored is None:
             self.scored = scores.of(challenge, read.values)
 
@@ -91,7 +90,7 @@ class Offer:
             sender = admission.identify(connection, self.actor, challenge, incoming)
             if sender.revision != challenge.revision or _must_wait(sender, incoming, now):
                 return Again()
-            if self.scored is None and _is_new(sender, incoming):
+            if self.scored is None and _is_new(sender, incoming, read.digest):
                 return Again()
             scored = self.scored or Scores()
             arrival = Arrival(
@@ -107,18 +106,13 @@ class Offer:
         self._custom_check()
         return receipts.dry_run(sender, self.prediction.notes)
 
-    def _score_if_needed(self) -> Scores | None:
+    def _score_if_needed(self, digest: str) -> Scores | None:
         """A slow metric is not run for a file that will be refused, held or only repeated."""
         challenge = self.challenge
         at = self.incoming.at
         sender = self._identify(throttle=self.course.settings.throttle)
-        is_new = _is_new(sender, self.incoming)
-        if (
-            is_new
-            and sender.group
-            and not self.incoming.imported
-            and not _repeats(sender, self.incoming)
-        ):
+        is_new = _is_new(sender, self.incoming, digest)
+        if is_new and sender.group and not self.incoming.imported and not _repeats(sender, digest):
             admission.check_quota(challenge, admission.quota(challenge, sender.group, at), at)
         broken_check = self._custom_check()
         if not is_new:
@@ -146,19 +140,18 @@ class Offer:
         return None
 
 
-def _is_new(sender: Sender, incoming: Incoming) -> bool:
+def _is_new(sender: Sender, incoming: Incoming, digest: str) -> bool:
     """Whether it may become one of its group's uploads at once."""
     if sender.fault:
         return False
     if sender.group is None or sender.person:
         return True
     is_on_time = sender.latest is not None and sender.latest.status is Status.ON_TIME
-    is_a_repeat = is_on_time and not incoming.imported and _repeats(sender, incoming)
+    is_a_repeat = is_on_time and not incoming.imported and _repeats(sender, digest)
     return sender.proven and not is_a_repeat
 
 
-def _repeats(sender: Sender, incoming: Incoming) -> bool:
-    digest = hashlib.sha256(incoming.data).hexdigest()
+def _repeats(sender: Sender, digest: str) -> bool:
     return sender.latest is not None and sender.latest.digest == digest
 
 

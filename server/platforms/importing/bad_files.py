@@ -1,6 +1,6 @@
 """An import's refused files stay listed for staff, until a later good file of theirs comes."""
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, select
 
 from scoring.wording import fold
 from server.challenges.challenge import Challenge
@@ -11,7 +11,7 @@ from server.platforms.handins import HandIn
 from server.platforms.importing.history import digest_of
 from server.platforms.intake import Bad
 from server.store import tables
-from server.uploads import waiting
+from server.uploads import fingerprints, waiting
 from server.uploads.incoming import stored_name
 from server.uploads.upload import Timing
 from server.uploads.waiting import Waiting
@@ -47,11 +47,9 @@ class BadFiles:
             whose=whose(handin.members),
             reason=bad.reason,
         )
-        key = {"challenge_id": self.challenge.id, "fingerprint": fingerprint}
         with self.course.write() as connection:
             waiting.keep(connection, self.challenge, file, None)
-            connection.execute(delete(tables.imported).filter_by(**key))
-            connection.execute(insert(tables.imported), key | {"group_id": ""})
+            fingerprints.remember(connection, self.challenge, fingerprint)
         self.seen.add(fingerprint)
         self.listed[fingerprint] = file
 
